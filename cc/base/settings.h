@@ -1,0 +1,29 @@
+// The TF_OPENCL_* environment variables that C++ reads.
+
+#ifndef TF_OPENCL_CC_BASE_SETTINGS_H_
+#define TF_OPENCL_CC_BASE_SETTINGS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace tf_opencl {
+
+enum class DeviceClass { kGpu, kCpu };
+
+struct Settings {
+  bool fusion = true;     // TF_OPENCL_FUSION
+  bool checks = false;    // TF_OPENCL_CHECKS
+  bool portable = false;  // TF_OPENCL_PORTABLE
+  std::string dump_dir;   // TF_OPENCL_DUMP; empty for none.
+  // TF_OPENCL_DEVICE_CLASS: generate kernels as for this kind of device, whatever the driver says.
+  std::optional<DeviceClass> device_class;
+};
+
+// Reads the environment on first use. Throws, naming the variable and its valid values, if one
+// is mistyped.
+const Settings& GetSettings();
+
+}  // namespace tf_opencl
+
+#endif  // TF_OPENCL_CC_BASE_SETTINGS_H_

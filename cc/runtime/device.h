@@ -1,0 +1,48 @@
+// The OpenCL devices of this machine.
+
+#ifndef TF_OPENCL_CC_RUNTIME_DEVICE_H_
+#define TF_OPENCL_CC_RUNTIME_DEVICE_H_
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "cc/runtime/device_info.h"
+#include "cc/runtime/memory_pool.h"
+#include "cc/runtime/program_cache.h"
+#include "cc/runtime/queue.h"
+
+namespace tf_opencl::runtime {
+
+// Totals since the process started.
+struct Counters {
+  int64_t launches = 0;
+  int64_t uploaded_bytes = 0;
+  int64_t downloaded_bytes = 0;
+  int64_t programs_compiled = 0;
+  int64_t programs_loaded = 0;  // From the disk cache.
+};
+
+class Device {
+ public:
+  explicit Device(std::unique_ptr<Context> context);
+  ~Device();
+
+  const DeviceInfo& info() const;
+  Queue& queue();
+  MemoryPool& memory();
+  ProgramCache& programs();
+  Counters counters() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Every usable device of every platform, GPUs first; position i is /OPENCL:i. They live until the
+// process ends. Throws, with the cause, where there is no OpenCL loader.
+const std::vector<Device*>& Devices();
+
+}  // namespace tf_opencl::runtime
+
+#endif  // TF_OPENCL_CC_RUNTIME_DEVICE_H_
