@@ -1,0 +1,20 @@
+"""An OpenCL device for TensorFlow. Importing this package adds `/OPENCL:0`, `/OPENCL:1`, ..."""
+
+import importlib
+from typing import Any
+
+from tf_opencl import loader
+
+__version__ = "0.1.0"
+
+# Public names whose modules need TensorFlow, which the package itself can do without.
+_NEED_TENSORFLOW: dict[str, str] = {}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _NEED_TENSORFLOW:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_NEED_TENSORFLOW[name]), name)
+
+
+loader.load_on_import()

@@ -1,0 +1,127 @@
+"""Tells apart the reasons for which a machine shows no OpenCL device."""
+
+import ctypes
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from tf_opencl import _native
+from tf_opencl.errors import UnavailableError
+
+_DRIVERS = {
+    "AMD": "for the AMD GPU, install ROCm's `rocm-opencl-runtime`, or `mesa-opencl-icd` and set "
+    "RUSTICL_ENABLE=radeonsi",
+    "Intel": "for the Intel GPU, install `intel-opencl-icd`",
+    "NVIDIA": "for the NVIDIA GPU, install NVIDIA's driver with its OpenCL part "
+    "(`nvidia-opencl-icd` on Debian); in a container, write `libnvidia-opencl.so.1` into "
+    "/etc/OpenCL/vendors/nvidia.icd",
+}
+_CPU_DRIVER = "to run on the CPU, install `pocl-opencl-icd` or `pip install 'tf-opencl[cpu]'`"
+_PCI_VENDORS = {"0x1002": "AMD", "0x8086": "Intel", "0x10de": "NVIDIA"}
+_PCI_DISPLAY_CLASS = "0x03"
+_RUSTICL_DRIVERS = {"AMD": "radeonsi", "Intel": "iris", "NVIDIA": "nouveau"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    cause: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.cause}. Remedy: {self.remedy}."
+
+
+@dataclass(frozen=True)
+class Machine:
+    """The places where Linux shows its GPUs and their drivers."""
+
+    root: Path = Path("/")
+    loader: str = "libOpenCL.so.1"
+
+    def gpu_vendors(self) -> list[str]:
+        cards = self.root.glob("sys/bus/pci/devices/*")
+        ids = {_text(c / "vendor") for c in cards if _text(c / "class")[:4] == _PCI_DISPLAY_CLASS}
+        return [vendor for pci_id, vendor in _PCI_VENDORS.items() if pci_id in ids]
+
+    def driver_folder(self) -> Path:
+        return Path(os.environ.get("OCL_ICD_VENDORS") or self.root / "etc/OpenCL/vendors")
+
+    def drivers(self) -> dict[Path, str]:
+        """The library that each driver file names."""
+        place = self.driver_folder()
+        if place.suffix == ".icd":
+            files = [self.root / "etc/OpenCL/vendors" / place]
+        elif place.is_file():
+            return {place: str(place)}
+        else:
+            files = sorted(place.glob("*.icd"))
+        return {file: _text(file) for file in files if file.exists()}
+
+    def forbidden_nodes(self) -> list[Path]:
+        nodes = [*self.root.glob("dev/dri/renderD*"), *self.root.glob("dev/kfd")]
+        return [node for node in nodes if not os.access(node, os.R_OK | os.W_OK)]
+
+
+def require_devices() -> list[_native.DeviceInfo]:
+    """Returns the OpenCL devices. Raises UnavailableError, with the causes, if there is none."""
+    try:
+        devices, complaint = _native.devices(), ""
+    except RuntimeError as error:
+        devices, complaint = [], f" ({error})"
+    if not devices:
+        findings = " ".join(map(str, diagnose(Machine())))
+        raise UnavailableError(f"No OpenCL device was found{complaint}. {findings}")
+    return devices
+
+
+def diagnose(machine: Machine) -> list[Finding]:
+    """Why there is no device. Never empty."""
+    install = "; ".join([*(_DRIVERS[vendor] for vendor in machine.gpu_vendors()), _CPU_DRIVER])
+    if _load_error(machine.loader):
+        cause = f"The OpenCL loader {machine.loader} is not installed"
+        return [Finding("no-loader", cause, f"install `ocl-icd-libopencl1`; then, {install}")]
+    if not machine.drivers():
+        return [Finding("no-driver", f"{machine.driver_folder()} names no driver", install)]
+    if (chosen := os.environ.get("TF_OPENCL_VISIBLE_DEVICES")) is not None:
+        cause = f"TF_OPENCL_VISIBLE_DEVICES is {chosen!r}, which selects none"
+        return [Finding("hidden", cause, "unset it, and see `tf-opencl devices`")]
+    cause = "The installed drivers support none of this machine's hardware"
+    return obstacles(machine) or [Finding("no-hardware", cause, install)]
+
+
+def obstacles(machine: Machine) -> list[Finding]:
+    """What keeps installed drivers from offering their devices."""
+    findings = []
+    drivers = machine.drivers()
+    for file, library in drivers.items():
+        if error := _load_error(library):
+            cause = f"The driver that {file} names fails to load: {error}"
+            findings.append(Finding("broken-driver", cause, "reinstall it, or delete that file"))
+    if nodes := machine.forbidden_nodes():
+        cause = f"You have no permission to use {', '.join(map(str, nodes))}"
+        remedy = "run `sudo usermod -aG render,video $USER` and log in again"
+        findings.append(Finding("no-permission", cause, remedy))
+    has_rusticl = any("rusticl" in library.lower() for library in drivers.values())
+    if has_rusticl and not os.environ.get("RUSTICL_ENABLE"):
+        names = ",".join(_RUSTICL_DRIVERS[v] for v in machine.gpu_vendors()) or "llvmpipe"
+        cause = "Mesa's Rusticl is installed but not enabled"
+        findings.append(Finding("rusticl-disabled", cause, f"set RUSTICL_ENABLE={names}"))
+    return findings
+
+
+def _load_error(library: str) -> str | None:
+    if not library:
+        return "the file is empty or unreadable"
+    try:
+        ctypes.CDLL(library)
+    except OSError as error:
+        return str(error)
+    return None
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text(errors="replace").strip()
+    except OSError:
+        return ""

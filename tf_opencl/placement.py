@@ -1,0 +1,31 @@
+"""Where TensorFlow puts work, in terms of this package's devices."""
+
+import tensorflow as tf
+
+from tf_opencl.compatibility import private
+
+DEVICE_TYPE = "OPENCL"
+
+context = private("tensorflow.python.eager.context:context")
+private("tensorflow.python.eager.context:Context", "device_spec")
+
+
+def in_opencl_scope() -> bool:
+    """Whether an eager op goes to an OpenCL device: by name, or because that is the default."""
+    named = context().device_spec.device_type
+    return bool(named == DEVICE_TYPE if named else tf.config.get_visible_devices(DEVICE_TYPE))
+
+
+def physical_index(device: tf.config.PhysicalDevice) -> int:
+    """The position of a physical device in `_native.devices()`."""
+    return int(device.name.rpartition(":")[2])
+
+
+def native_index(logical_index: int) -> int:
+    """The position of /OPENCL:`logical_index` in `_native.devices()`; some may be hidden."""
+    return sorted(map(physical_index, tf.config.get_visible_devices(DEVICE_TYPE)))[logical_index]
+
+
+def has_other_accelerators() -> bool:
+    types = {device.device_type for device in tf.config.get_visible_devices()}
+    return not types <= {"CPU", DEVICE_TYPE}

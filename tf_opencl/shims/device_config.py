@@ -1,0 +1,65 @@
+"""Three calls of `tf.config` and `tf.test` that overlook plug-in devices.
+
+`set_visible_devices([], "OPENCL")` hides nothing, `get_device_details` fails before the first op,
+and `sync_devices` returns at once.
+"""
+
+from typing import Any
+
+import tensorflow as tf
+
+from tf_opencl import _native, placement
+from tf_opencl.compatibility import private, replace
+from tf_opencl.placement import DEVICE_TYPE
+
+Context = private("tensorflow.python.eager.context:Context", "config", "get_device_details")
+sync_ops = private("tensorflow.python.framework.test_util:gen_sync_ops", "SyncDevice")
+async_wait = private("tensorflow.python.eager.context:async_wait")
+
+
+def install() -> None:
+    _count_hidden_devices()
+    _describe_devices()
+    _wait_for_devices()
+
+
+def _count_hidden_devices() -> None:
+    stock = Context.config.fget
+
+    def config(self: Any) -> Any:
+        proto = stock(self)
+        # A type that has no count gets all its devices.
+        proto.device_count.setdefault(DEVICE_TYPE, 0)
+        return proto
+
+    Context.config = property(config)
+
+
+def _describe_devices() -> None:
+    stock = Context.get_device_details
+
+    @replace(Context, "get_device_details")
+    def get_device_details(self: Any, device: Any) -> Any:
+        if device not in tf.config.list_physical_devices(DEVICE_TYPE):
+            return stock(self, device)
+        info = _native.devices()[placement.physical_index(device)]
+        return {
+            "device_name": info.name,
+            "vendor": info.vendor,
+            "platform": info.platform,
+            "driver_version": info.driver_version,
+            "compute_units": info.compute_units,
+            "memory": info.global_memory,
+        }
+
+
+def _wait_for_devices() -> None:
+    stock = sync_ops.SyncDevice
+
+    @replace(sync_ops, "SyncDevice")
+    def sync_device(**options: Any) -> Any:
+        device = placement.context().device_spec
+        if device.device_type != DEVICE_TYPE or not tf.executing_eagerly():
+            return stock(**options)
+        async_wait()
+        return _native.synchronize(placement.native_index(device.device_index or 0))

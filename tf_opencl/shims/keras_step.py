@@ -1,0 +1,104 @@
+"""The Python between two steps of `fit` takes longer than a small model's step on a GPU.
+
+For each batch Keras runs three ops on an optional, and `tf.function` then works out again which
+trace fits. Here one op fetches the batch, and its shapes lead straight to the trace that Keras's
+own function chose the first time that they were seen.
+"""
+
+import inspect
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tf_opencl import placement
+from tf_opencl.compatibility import missing, private, replace
+
+Trainer = private("keras.src.backend.tensorflow.trainer:Trainer", "_make_function")
+Iterator = private("tensorflow.python.data.ops.iterator_ops:OwnedIterator", "_iterator_resource")
+get_next = private("tensorflow.python.ops.gen_dataset_ops:iterator_get_next")
+private("tensorflow.python.framework.ops:EagerTensor", "_shape_tuple")
+private(
+    "tensorflow.python.eager.polymorphic_function.concrete_function:ConcreteFunction",
+    "_inference_function",
+)
+private(
+    "tensorflow.python.eager.polymorphic_function.atomic_function:AtomicFunction",
+    "call_preflattened",
+)
+_STEP = "one_step_on_data"
+if _STEP not in Trainer._make_function.__code__.co_cellvars:
+    raise missing(f"{_STEP} in Trainer._make_function")
+
+
+def install() -> None:
+    stock = Trainer._make_function
+
+    @replace(Trainer, "_make_function")
+    def make_function(self: Any, step_function: Any) -> Any:
+        function = stock(self, step_function)
+        if self.run_eagerly or self.steps_per_execution != 1:
+            return function
+        step = inspect.getclosurevars(function).nonlocals[_STEP].__wrapped__
+        return _with_short_cut(function, step)
+
+
+def _with_short_cut(function: Callable[[Any], Any], step: Any) -> Callable[[Any], Any]:
+    feeders: weakref.WeakKeyDictionary[Any, _Feeder | None] = weakref.WeakKeyDictionary()
+
+    def run_step(iterator: Any) -> Any:
+        if type(iterator) is not Iterator or tf.config.functions_run_eagerly():
+            return function(iterator)
+        if iterator not in feeders:
+            feeders[iterator] = _Feeder(iterator, step) if _suits(iterator) else None
+        feeder = feeders[iterator]
+        return feeder.run_step() if feeder else function(iterator)
+
+    return run_step
+
+
+def _suits(iterator: Any) -> bool:
+    specs = tf.nest.flatten(iterator.element_spec)
+    return (
+        tf.executing_eagerly()
+        and tf.config.experimental.get_synchronous_execution()
+        and not tf.distribute.has_strategy()
+        and placement.in_opencl_scope()
+        and all(type(spec) is tf.TensorSpec for spec in specs)
+    )
+
+
+class _Feeder:
+    """Runs `step` on the batches of one iterator."""
+
+    def __init__(self, iterator: Any, step: Any) -> None:
+        self._resource = iterator._iterator_resource
+        self._structure = iterator.element_spec
+        specs = tf.nest.flatten(self._structure)
+        self._dtypes = [spec.dtype.as_datatype_enum for spec in specs]
+        self._shapes = [spec.shape for spec in specs]
+        self._step = step
+        # For the shapes of a batch: its trace, and the order in which that takes the tensors.
+        self._traces: dict[tuple[Any, ...], tuple[Any, list[int]]] = {}
+
+    def run_step(self) -> Any:
+        try:
+            tensors = get_next(self._resource, self._dtypes, self._shapes)
+        except tf.errors.OutOfRangeError:
+            raise StopIteration from None
+        shapes = tuple([tensor._shape_tuple() for tensor in tensors])
+        if shapes not in self._traces:
+            return self._run_first(tensors, shapes)
+        trace, order = self._traces[shapes]
+        arguments = [tensors[position] for position in order] + trace.captured_inputs
+        return trace._inference_function.call_preflattened(arguments)
+
+    def _run_first(self, tensors: list[Any], shapes: tuple[Any, ...]) -> Any:
+        batch = tf.nest.pack_sequence_as(self._structure, tensors)
+        logs = self._step(batch)
+        trace = self._step.get_concrete_function(batch)
+        positions = {id(tensor): position for position, tensor in enumerate(tensors)}
+        inputs = trace.function_type.unpack_inputs(trace.function_type.bind(batch))
+        self._traces[shapes] = trace, [positions[id(tensor)] for tensor in inputs]
+        return logs
