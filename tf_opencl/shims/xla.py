@@ -83,7 +83,7 @@ def _make_twin(function: Any, on_device: bool, under_mark: bool) -> Any:
             node.attr["_lower_using_switch_merge"].b = True
         if "Dataset" in node.op:
             continue  # Its functions run on the CPU.
-        for reference in _function_references(node):
+        for reference in list(_function_references(node)):
             if (callee := callees.get(reference.name)) is None:
                 continue
             twin = _twin(callee, _runs_on_device(node, on_device), under_mark)
