@@ -1,5 +1,7 @@
 #include "cc/base/settings.h"
 
+#include <cctype>
+#include <charconv>
 #include <cstdlib>
 
 #include "cc/base/error.h"
@@ -26,6 +28,30 @@ std::optional<DeviceClass> Class(const char* name) {
   return value == "gpu" ? DeviceClass::kGpu : DeviceClass::kCpu;
 }
 
+std::optional<int64_t> Bytes(const char* name) {
+  const std::string value = Text(name);
+  if (value.empty()) return std::nullopt;
+  // Unlike strtod, this is deaf to the locale's decimal separator.
+  double bytes = 0;
+  const char* end = value.data() + value.size();
+  const char* unit = std::from_chars(value.data(), end, bytes).ptr;
+  const size_t power = std::string_view("KMGT").find(std::toupper(*unit));
+  if (power != std::string_view::npos) {
+    bytes *= int64_t{1} << (10 * (power + 1));
+    ++unit;
+  }
+  Require(unit == end && bytes >= 1 && bytes < 1e18, name, " is '", value,
+          "', but it must be a number of bytes, with K, M, G or T if you like, such as 4G");
+  return static_cast<int64_t>(bytes);
+}
+
+std::string CacheDir() {
+  if (std::string chosen = Text("TF_OPENCL_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (std::string xdg = Text("XDG_CACHE_HOME"); StartsWith(xdg, "/")) return xdg + "/tf_opencl";
+  const std::string home = Text("HOME");
+  return home.empty() ? "" : home + "/.cache/tf_opencl";
+}
+
 Settings ReadSettings() {
   Settings settings;
   settings.fusion = Switch("TF_OPENCL_FUSION", true);
@@ -33,6 +59,10 @@ Settings ReadSettings() {
   settings.portable = Switch("TF_OPENCL_PORTABLE", false);
   settings.dump_dir = Text("TF_OPENCL_DUMP");
   settings.device_class = Class("TF_OPENCL_DEVICE_CLASS");
+  settings.library = Text("TF_OPENCL_LIBRARY");
+  if (const char* list = std::getenv("TF_OPENCL_VISIBLE_DEVICES")) settings.visible_devices = list;
+  settings.memory_limit = Bytes("TF_OPENCL_MEMORY_LIMIT");
+  settings.cache_dir = CacheDir();
   return settings;
 }
 

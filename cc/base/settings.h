@@ -18,6 +18,11 @@ struct Settings {
   std::string dump_dir;   // TF_OPENCL_DUMP; empty for none.
   // TF_OPENCL_DEVICE_CLASS: generate kernels as for this kind of device, whatever the driver says.
   std::optional<DeviceClass> device_class;
+  std::string library;                         // TF_OPENCL_LIBRARY; empty for the system's loader.
+  std::optional<std::string> visible_devices;  // TF_OPENCL_VISIBLE_DEVICES
+  std::optional<int64_t> memory_limit;         // TF_OPENCL_MEMORY_LIMIT, in bytes.
+  // TF_OPENCL_CACHE_DIR, else a folder in the user's cache; empty if the user has no home.
+  std::string cache_dir;
 };
 
 // Reads the environment on first use. Throws, naming the variable and its valid values, if one

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "cc/runtime/device_info.h"
@@ -42,6 +43,13 @@ class Device {
 // Every usable device of every platform, GPUs first; position i is /OPENCL:i. They live until the
 // process ends. Throws, with the cause, where there is no OpenCL loader.
 const std::vector<Device*>& Devices();
+
+// A sentence for each device or platform that Devices() leaves out as unusable or as a duplicate.
+const std::vector<std::string>& SkippedDevices();
+
+// Waits for all devices and ignores their failures. A driver that is still working while the
+// process exits can crash it.
+void DrainDevices() noexcept;
 
 }  // namespace tf_opencl::runtime
 

@@ -14,9 +14,11 @@ struct DeviceInfo {
   std::string platform;
   std::string driver_version;
   std::string opencl_version;
-  std::string extensions;  // Separated by spaces.
+  std::string extensions;   // Separated by spaces.
+  std::string pci_address;  // Such as 0000:01:00.0; empty if the driver doesn't tell.
   bool is_gpu = false;
   bool is_cpu = false;
+  bool shares_host_memory = false;
   int compute_units = 0;
   int64_t global_memory = 0;   // Bytes, as are the next three.
   int64_t max_allocation = 0;  // For one buffer.
@@ -27,6 +29,7 @@ struct DeviceInfo {
   bool has_fp16 = false;
   bool has_fp64 = false;
   bool has_subgroups = false;
+  bool has_exact_division = false;  // Can round float division and square roots correctly.
 };
 
 }  // namespace tf_opencl::runtime

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "cc/base/error.h"
 #include "cc/runtime/buffer.h"
 
 namespace tf_opencl::runtime {
@@ -32,11 +33,15 @@ class MemoryPool {
 
   // Throws kResourceExhausted. Zero bytes give nullptr.
   void* Allocate(int64_t bytes);
+  // For a caller that can't report Allocate's failure: an address with no memory behind it, for
+  // which Resolve throws `failure`. Free it like any other. Null if there is no such address.
+  void* Placeholder(int64_t bytes, const Error& failure);
   // The device has one in-order queue, so a block may be freed as soon as the last command that
   // uses it has been enqueued.
   void Free(void* address);
-  // Takes any address inside an allocation.
+  // Takes any address inside an allocation, or nullptr.
   Buffer Resolve(const void* address) const;
+  bool Owns(const void* address) const;
 
   MemoryStats stats() const;
   void ResetPeak();

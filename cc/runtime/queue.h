@@ -11,6 +11,7 @@
 
 #include "cc/runtime/buffer.h"
 #include "cc/runtime/program_cache.h"
+#include "cc/runtime/trace_event.h"
 
 namespace tf_opencl::runtime {
 
@@ -30,7 +31,7 @@ struct Argument {
   size_t size = 0;
 };
 
-// Thread-safe. Only Download and Wait wait for the device.
+// Thread-safe. Download and Wait wait for the device; the rest only when far ahead of it.
 class Queue {
  public:
   explicit Queue(Context& context);
@@ -47,6 +48,11 @@ class Queue {
   // Hands what has been enqueued to the device.
   void Flush();
   void Wait();
+
+  // Records every command from now until the matching EndTrace, which takes the returned mark.
+  // Both wait for the device. Traces may overlap.
+  size_t BeginTrace();
+  std::vector<TraceEvent> EndTrace(size_t mark);
 
  private:
   struct State;

@@ -1,0 +1,134 @@
+#include "cc/runtime/command_stream.h"
+
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <utility>
+
+#include "cc/runtime/context.h"
+
+namespace tf_opencl::runtime {
+
+// A GPU gets a few training steps of slack. A CPU device shares the host's cores, so that a long
+// queue gains nothing there and only delays Ctrl-C.
+CommandStream::CommandStream(Context& context)
+    : context_(context), max_checkpoints_(context.info().is_cpu ? 2 : 24) {}
+
+int64_t CommandStream::HostNanoseconds() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+std::unique_lock<std::mutex> CommandStream::Lock() {
+  context_.CheckUsable();
+  std::unique_lock lock(mutex_);
+  if (!queue_) {
+    plain_queue_ = CL_CREATE(CreateCommandQueue, context_.handle(), context_.device(), 0);
+    queue_ = plain_queue_.get();
+  }
+  return lock;
+}
+
+cl_command_queue CommandStream::CurrentQueue() {
+  context_.CheckUsable();
+  std::lock_guard lock(mutex_);
+  return queue_;
+}
+
+SharedEvent CommandStream::Track(const Command& command, int64_t host_ns, SharedEvent event,
+                                 std::unique_lock<std::mutex>& lock) {
+  if (traces_ > 0) {
+    records_.push_back({{command.kind, std::string(command.name), std::string(command.label),
+                         command.bytes, command.groups, command.group_size},
+                        event,
+                        host_ns});
+  }
+  if (!AtCheckpoint()) {
+    ++since_checkpoint_;
+    return event;
+  }
+  since_checkpoint_ = 0;
+  checkpoints_.push_back(event);
+  SharedEvent oldest;
+  if (checkpoints_.size() > max_checkpoints_) {
+    oldest = std::move(checkpoints_.front());
+    checkpoints_.pop_front();
+  }
+  lock.unlock();
+  Flush();
+  if (oldest) Await(oldest);
+  return event;
+}
+
+SharedEvent CommandStream::Mark() {
+  std::unique_lock lock = Lock();
+  cl_event event = nullptr;
+  CL_CALL(EnqueueMarkerWithWaitList, queue_, 0, nullptr, &event);
+  return Owned<cl_event>(event);
+}
+
+bool CommandStream::IsComplete(const SharedEvent& event) {
+  const auto state = CL_QUERY(cl_int, GetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
+  if (state < 0) context_.CheckExecution(state, "a command");
+  return state == CL_COMPLETE;
+}
+
+void CommandStream::Await(const SharedEvent& event) {
+  const cl_event handle = event.get();
+  context_.CheckExecution(Cl().WaitForEvents(1, &handle), "clWaitForEvents");
+}
+
+void CommandStream::Flush() {
+  if (cl_command_queue queue = CurrentQueue())
+    context_.CheckExecution(Cl().Flush(queue), "clFlush");
+}
+
+void CommandStream::Finish() {
+  if (cl_command_queue queue = CurrentQueue()) {
+    context_.CheckExecution(Cl().Finish(queue), "clFinish");
+  }
+}
+
+size_t CommandStream::BeginTrace() {
+  std::unique_lock lock = Lock();
+  if (!timed_queue_) {
+    timed_queue_ = CL_CREATE(CreateCommandQueue, context_.handle(), context_.device(),
+                             CL_QUEUE_PROFILING_ENABLE);
+  }
+  context_.CheckExecution(Cl().Finish(queue_), "clFinish");
+  queue_ = timed_queue_.get();
+  ++traces_;
+  return records_.size();
+}
+
+std::vector<TraceEvent> CommandStream::EndTrace(size_t mark) {
+  std::unique_lock lock = Lock();
+  Ensure(traces_ > 0 && mark <= records_.size(), "a trace was ended that had not begun");
+  context_.CheckExecution(Cl().Finish(queue_), "clFinish");
+  const std::vector<Record> records(records_.begin() + mark, records_.end());
+  if (--traces_ == 0) {
+    queue_ = plain_queue_.get();
+    records_ = {};
+  }
+  lock.unlock();
+  return Time(records);
+}
+
+std::vector<TraceEvent> CommandStream::Time(const std::vector<Record>& records) {
+  std::vector<TraceEvent> events;
+  // OpenCL 1.2 doesn't relate the two clocks. Each command was queued after its host time was
+  // taken, so the largest difference is the nearest to the truth.
+  int64_t host_ahead_ns = std::numeric_limits<int64_t>::min();
+  for (const Record& record : records) {
+    const auto time = [&](cl_profiling_info when) -> int64_t {
+      return CL_QUERY(cl_ulong, GetEventProfilingInfo, record.event.get(), when);
+    };
+    TraceEvent& event = events.emplace_back(record.trace);
+    event.start_ns = time(CL_PROFILING_COMMAND_START);
+    event.duration_ns = std::max<int64_t>(time(CL_PROFILING_COMMAND_END) - event.start_ns, 0);
+    host_ahead_ns = std::max(host_ahead_ns, record.host_ns - time(CL_PROFILING_COMMAND_QUEUED));
+  }
+  for (TraceEvent& event : events) event.start_ns += host_ahead_ns;
+  return events;
+}
+
+}  // namespace tf_opencl::runtime

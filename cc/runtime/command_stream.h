@@ -1,0 +1,93 @@
+// The one way into a device's OpenCL queue. It keeps the host within a bounded distance of the
+// device, and records commands while a trace is on.
+
+#ifndef TF_OPENCL_CC_RUNTIME_COMMAND_STREAM_H_
+#define TF_OPENCL_CC_RUNTIME_COMMAND_STREAM_H_
+
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "cc/runtime/opencl.h"
+#include "cc/runtime/trace_event.h"
+
+namespace tf_opencl::runtime {
+
+class Context;
+
+struct Command {
+  const char* function;  // The clEnqueue* function, for errors.
+  CommandKind kind;
+  std::string_view name;
+  int64_t bytes = 0;
+  bool needs_event = false;
+  std::string_view label = {};
+  int64_t groups = 0;
+  int group_size = 0;
+};
+
+// Thread-safe. It holds no lock while it waits for the device, except to begin or end a trace.
+class CommandStream {
+ public:
+  explicit CommandStream(Context& context);
+
+  // Calls `cl_int enqueue(cl_command_queue, cl_event*)` while no other thread enqueues. The result
+  // may be null unless the command needs an event.
+  template <typename Enqueue>
+  SharedEvent Submit(const Command& command, const Enqueue& enqueue) {
+    std::unique_lock lock = Lock();
+    const bool wanted = command.needs_event || traces_ > 0 || AtCheckpoint();
+    const int64_t host_ns = traces_ > 0 ? HostNanoseconds() : 0;
+    cl_event event = nullptr;
+    Check(enqueue(queue_, wanted ? &event : nullptr), command.function);
+    if (wanted) return Track(command, host_ns, Owned<cl_event>(event), lock);
+    ++since_checkpoint_;
+    return nullptr;
+  }
+
+  // An event that completes after everything submitted so far.
+  SharedEvent Mark();
+  bool IsComplete(const SharedEvent& event);
+  void Await(const SharedEvent& event);
+  void Flush();
+  void Finish();
+
+  size_t BeginTrace();
+  std::vector<TraceEvent> EndTrace(size_t mark);
+
+ private:
+  struct Record {
+    TraceEvent trace;
+    SharedEvent event;
+    int64_t host_ns;  // Just before it was enqueued.
+  };
+
+  static constexpr int kCommandsPerCheckpoint = 128;
+
+  static int64_t HostNanoseconds();
+  static std::vector<TraceEvent> Time(const std::vector<Record>& records);
+
+  bool AtCheckpoint() const { return since_checkpoint_ >= kCommandsPerCheckpoint; }
+  std::unique_lock<std::mutex> Lock();
+  // Null until the first command.
+  cl_command_queue CurrentQueue();
+  SharedEvent Track(const Command& command, int64_t host_ns, SharedEvent event,
+                    std::unique_lock<std::mutex>& lock);
+
+  Context& context_;
+  const size_t max_checkpoints_;
+  std::mutex mutex_;
+  // Timing slows some drivers down and can't be switched on later, so traces have their own queue.
+  Owned<cl_command_queue> plain_queue_, timed_queue_;
+  cl_command_queue queue_ = nullptr;
+  int since_checkpoint_ = 0;
+  std::deque<SharedEvent> checkpoints_;
+  int traces_ = 0;
+  std::vector<Record> records_;
+};
+
+}  // namespace tf_opencl::runtime
+
+#endif  // TF_OPENCL_CC_RUNTIME_COMMAND_STREAM_H_

@@ -1,0 +1,36 @@
+// A built kernel, which remembers the arguments that it was last given.
+
+#ifndef TF_OPENCL_CC_RUNTIME_KERNEL_H_
+#define TF_OPENCL_CC_RUNTIME_KERNEL_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cc/runtime/opencl.h"
+#include "cc/runtime/queue.h"
+
+namespace tf_opencl::runtime {
+
+class Kernel {
+ public:
+  Kernel(const Context& context, Owned<cl_program> program, std::string name);
+
+  cl_kernel handle() const { return kernel_.get(); }
+  const std::string& name() const { return name_; }
+  int max_work_group_size() const { return max_work_group_size_; }
+
+  // Tells the driver about those that have changed. Not thread-safe.
+  void SetArguments(const std::vector<Argument>& arguments);
+
+ private:
+  Owned<cl_program> program_;
+  std::string name_;
+  Owned<cl_kernel> kernel_;
+  int max_work_group_size_;
+  std::vector<std::string> bound_;  // The bytes of each argument, or of its slab's id.
+};
+
+}  // namespace tf_opencl::runtime
+
+#endif  // TF_OPENCL_CC_RUNTIME_KERNEL_H_

@@ -1,0 +1,229 @@
+#include "cc/runtime/memory_pool.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+
+#include "cc/base/settings.h"
+#include "cc/runtime/context.h"
+#include "cc/runtime/free_list.h"
+#include "cc/runtime/slab.h"
+
+namespace tf_opencl::runtime {
+namespace {
+
+constexpr int64_t kMebibyte = 1 << 20;
+
+int64_t AlignDown(int64_t bytes) { return bytes / MemoryPool::kAlignment * MemoryPool::kAlignment; }
+int64_t AlignUp(int64_t bytes) { return AlignDown(bytes + MemoryPool::kAlignment - 1); }
+
+std::string InMebibytes(int64_t bytes) {
+  char text[32];
+  std::snprintf(text, sizeof(text), "%.1f MiB", static_cast<double>(bytes) / kMebibyte);
+  return text;
+}
+
+// Addresses that nothing else in the process can have. One more than asked for is reserved, so
+// that two ranges never touch and their free blocks never merge.
+class AddressRange {
+ public:
+  explicit AddressRange(int64_t bytes)
+      : start_(mmap(nullptr, bytes + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+                    0)),
+        bytes_(bytes) {
+    if (start_ == MAP_FAILED) Fail(Code::kResourceExhausted, "the host is out of address space");
+  }
+  AddressRange(const AddressRange&) = delete;
+  AddressRange& operator=(const AddressRange&) = delete;
+  ~AddressRange() { munmap(start_, bytes_ + 1); }
+
+  uintptr_t start() const { return reinterpret_cast<uintptr_t>(start_); }
+  int64_t bytes() const { return bytes_; }
+
+ private:
+  void* start_;
+  int64_t bytes_;
+};
+
+// Addresses, with either the slab behind them or the reason why there is none.
+struct Region {
+  explicit Region(int64_t bytes) : addresses(bytes) {}
+
+  AddressRange addresses;
+  std::optional<Slab> slab;
+  std::optional<Error> failure;
+};
+
+}  // namespace
+
+struct MemoryPool::State {
+  explicit State(Context& context) : context(context) {
+    const int64_t total = context.info().global_memory;
+    stats.bytes_limit = std::min(total, GetSettings().memory_limit.value_or(total));
+  }
+
+  // In a forked child the mutex may be held for ever by a thread that no longer exists.
+  std::unique_lock<std::mutex> Lock() {
+    return IsForkedChild() ? std::unique_lock<std::mutex>() : std::unique_lock(mutex);
+  }
+
+  const Region* Find(const void* address) const {
+    const auto at = reinterpret_cast<uintptr_t>(address);
+    const auto found = regions.lower_bound(at);
+    if (found == regions.end()) return nullptr;
+    const Region& region = *found->second;
+    return at - found->first <= static_cast<uintptr_t>(region.addresses.bytes()) ? &region
+                                                                                 : nullptr;
+  }
+
+  uintptr_t Add(std::unique_ptr<Region> region) {
+    const uintptr_t start = region->addresses.start();
+    regions.emplace(start, std::move(region));
+    return start;
+  }
+
+  // Adds a slab of at least `needed` bytes, or says what stands in the way. A launch can reach
+  // only a few slabs, so each new one doubles the pool if it can.
+  std::optional<std::string> Grow(int64_t needed) {
+    const DeviceInfo& info = context.info();
+    const int64_t room =
+        AlignDown(std::min(stats.bytes_limit - stats.bytes_reserved, info.max_allocation));
+    if (needed > room) return "the limit is reached";
+    const int64_t first = std::clamp(stats.bytes_limit / 32, 16 * kMebibyte, 1024 * kMebibyte);
+    int64_t bytes = std::min(AlignUp(std::max({needed, first, stats.bytes_reserved})), room);
+    while (true) {
+      try {
+        auto region = std::make_unique<Region>(bytes);
+        region->slab.emplace(context, bytes);
+        free.Add(Add(std::move(region)), bytes);
+        stats.bytes_reserved += bytes;
+        return std::nullopt;
+      } catch (const Error& error) {
+        // Drivers report a lack of memory under several codes.
+        if (bytes == needed) return error.what();
+        bytes = std::max(needed, AlignUp(bytes / 2) - kAlignment);
+      }
+    }
+  }
+
+  bool ReleaseEmptySlabs() {
+    const int64_t before = stats.bytes_reserved;
+    for (auto it = regions.begin(); it != regions.end();) {
+      const int64_t bytes = it->second->addresses.bytes();
+      if (free.TakeExactly(it->first, bytes)) {
+        stats.bytes_reserved -= bytes;
+        it = regions.erase(it);
+      } else {
+        ++it;
+      }
+    }
+    return stats.bytes_reserved < before;
+  }
+
+  [[noreturn]] void FailAllocation(int64_t bytes, const std::string& obstacle) const {
+    Fail(Code::kResourceExhausted, "Out of memory on ", context.info().name, ": ", bytes,
+         " bytes (", InMebibytes(bytes), ") were asked for, but ", obstacle, ". ",
+         InMebibytes(stats.bytes_in_use), " are in use of ", InMebibytes(stats.bytes_limit),
+         GetSettings().memory_limit ? " (TF_OPENCL_MEMORY_LIMIT)" : "",
+         ", and the largest free block has ", InMebibytes(free.largest()), ".");
+  }
+
+  void MakeRoom(int64_t bytes) {
+    context.handle();  // A device that can't be opened is not out of memory.
+    std::optional<std::string> obstacle = Grow(bytes);
+    if (obstacle && ReleaseEmptySlabs()) {
+      // The driver keeps a released slab until the commands that use it have run.
+      context.commands().Finish();
+      obstacle = Grow(bytes);
+    }
+    if (obstacle) FailAllocation(bytes, *obstacle);
+  }
+
+  Context& context;
+  std::mutex mutex;
+  std::map<uintptr_t, std::unique_ptr<Region>, std::greater<>> regions;  // By their start.
+  FreeList free;
+  std::unordered_map<uintptr_t, int64_t> sizes;  // Of the blocks in use.
+  MemoryStats stats;
+};
+
+MemoryPool::MemoryPool(Context& context) : state_(std::make_unique<State>(context)) {}
+MemoryPool::~MemoryPool() = default;
+
+void* MemoryPool::Allocate(int64_t bytes) {
+  if (bytes == 0) return nullptr;
+  State& pool = *state_;
+  pool.context.CheckUsable();
+  const auto lock = pool.Lock();
+  const int64_t largest = pool.context.info().max_allocation;
+  if (bytes < 0 || bytes > largest) {
+    pool.FailAllocation(bytes, "the driver allows only " + InMebibytes(largest) + " in one piece");
+  }
+  bytes = AlignUp(bytes);
+  if (bytes > pool.free.largest()) pool.MakeRoom(bytes);
+  const uintptr_t start = *pool.free.Take(bytes);
+  pool.sizes.emplace(start, bytes);
+  MemoryStats& stats = pool.stats;
+  ++stats.allocations;
+  stats.bytes_in_use += bytes;
+  stats.peak_bytes_in_use = std::max(stats.peak_bytes_in_use, stats.bytes_in_use);
+  stats.largest_allocation = std::max(stats.largest_allocation, bytes);
+  return reinterpret_cast<void*>(start);
+}
+
+void* MemoryPool::Placeholder(int64_t bytes, const Error& failure) {
+  try {
+    auto region = std::make_unique<Region>(bytes);
+    region->failure = failure;
+    const auto lock = state_->Lock();
+    return reinterpret_cast<void*>(state_->Add(std::move(region)));
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+void MemoryPool::Free(void* address) {
+  if (!address) return;
+  State& pool = *state_;
+  const auto lock = pool.Lock();
+  const auto start = reinterpret_cast<uintptr_t>(address);
+  if (const auto block = pool.sizes.extract(start)) {
+    pool.stats.bytes_in_use -= block.mapped();
+    pool.free.Add(start, block.mapped());
+  } else if (const Region* region = pool.Find(address); region && region->failure) {
+    pool.regions.erase(start);
+  }
+}
+
+Buffer MemoryPool::Resolve(const void* address) const {
+  if (!address) return {};
+  const auto lock = state_->Lock();
+  const Region* region = state_->Find(address);
+  Ensure(region != nullptr, "a tensor is not in the memory of the device that was to use it");
+  if (region->failure) throw *region->failure;
+  return {&*region->slab,
+          static_cast<int64_t>(reinterpret_cast<uintptr_t>(address) - region->addresses.start())};
+}
+
+bool MemoryPool::Owns(const void* address) const {
+  const auto lock = state_->Lock();
+  return state_->Find(address) != nullptr;
+}
+
+MemoryStats MemoryPool::stats() const {
+  const auto lock = state_->Lock();
+  return state_->stats;
+}
+
+void MemoryPool::ResetPeak() {
+  const auto lock = state_->Lock();
+  state_->stats.peak_bytes_in_use = state_->stats.bytes_in_use;
+  state_->stats.largest_allocation = 0;
+}
+
+}  // namespace tf_opencl::runtime

@@ -1,0 +1,91 @@
+#include "cc/runtime/program_builder.h"
+
+#include <utility>
+
+#include "cc/base/settings.h"
+#include "cc/runtime/context.h"
+#include "cc/runtime/kernel.h"
+
+namespace tf_opencl::runtime {
+namespace {
+
+constexpr int64_t kDiskBytes = int64_t{512} << 20;
+
+// No fast-math option belongs here: models rely on infinities and NaN. Some drivers print their
+// warnings to the user's terminal.
+std::string Options(const DeviceInfo& info) {
+  return StrCat("-cl-std=CL1.2 -w",
+                info.has_exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+}
+
+// PoCL has a cache of its own. Asked for a binary, it compiles the kernel a second time, for
+// work-groups of any size.
+bool BinariesAreCheap(const DeviceInfo& info) {
+  return info.platform != "Portable Computing Language";
+}
+
+}  // namespace
+
+ProgramBuilder::ProgramBuilder(Context& context)
+    : context_(context),
+      options_(Options(context.info())),
+      uses_disk_(BinariesAreCheap(context.info()) && !GetSettings().cache_dir.empty()),
+      disk_(GetSettings().cache_dir + "/programs", kDiskBytes) {}
+
+void ProgramBuilder::Compile(cl_program program, const std::string& entry) {
+  const cl_device_id device = context_.device();
+  const cl_int status = Cl().BuildProgram(program, 1, &device, options_.c_str(), nullptr, nullptr);
+  if (status == CL_SUCCESS) return;
+  Fail(Code::kInternal, DescribeFailure(status, "clBuildProgram"), " for the kernel ", entry,
+       " on ", context_.info().name, ":\n",
+       CL_QUERY(std::string, GetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG));
+}
+
+std::shared_ptr<Kernel> ProgramBuilder::Load(const std::string& key, const std::string& entry) {
+  const std::optional<std::string> binary = disk_.Load(key);
+  if (!binary) return nullptr;
+  const cl_device_id device = context_.device();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary->data());
+  const size_t size = binary->size();
+  try {
+    Owned<cl_program> program =
+        CL_CREATE(CreateProgramWithBinary, context_.handle(), 1, &device, &size, &bytes, nullptr);
+    Compile(program.get(), entry);
+    auto kernel = std::make_shared<Kernel>(context_, std::move(program), entry);
+    ++context_.totals().programs_loaded;
+    return kernel;
+  } catch (const Error&) {
+    return nullptr;  // A driver can change, and refuse its old binaries, under the same version.
+  }
+}
+
+void ProgramBuilder::Store(const std::string& key, cl_program program) {
+  try {
+    std::string binary(CL_QUERY(size_t, GetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
+    if (binary.empty()) return;
+    char* place = binary.data();
+    CL_CALL(GetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof(place), &place, nullptr);
+    disk_.Store(key, binary);
+  } catch (const Error&) {
+    // The next process compiles again.
+  }
+}
+
+std::shared_ptr<Kernel> ProgramBuilder::Build(const ProgramSource& source) {
+  const DeviceInfo& info = context_.info();
+  const std::string key = StrJoin(
+      {info.platform, info.name, info.opencl_version, info.driver_version, options_, source.text},
+      "\n");
+  if (uses_disk_) {
+    if (std::shared_ptr<Kernel> kernel = Load(key, source.entry)) return kernel;
+  }
+  const char* text = source.text.c_str();
+  Owned<cl_program> program =
+      CL_CREATE(CreateProgramWithSource, context_.handle(), 1, &text, nullptr);
+  Compile(program.get(), source.entry);
+  ++context_.totals().programs_compiled;
+  if (uses_disk_) Store(key, program.get());
+  return std::make_shared<Kernel>(context_, std::move(program), source.entry);
+}
+
+}  // namespace tf_opencl::runtime

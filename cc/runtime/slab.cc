@@ -1,0 +1,26 @@
+#include "cc/runtime/slab.h"
+
+#include <atomic>
+
+#include "cc/runtime/context.h"
+
+namespace tf_opencl::runtime {
+namespace {
+
+std::atomic<uint64_t> last_id{0};
+
+}  // namespace
+
+Slab::Slab(Context& context, int64_t bytes)
+    : memory_(CL_CREATE(CreateBuffer, context.handle(), CL_MEM_READ_WRITE, bytes, nullptr)),
+      bytes_(bytes),
+      id_(++last_id) {
+  static constexpr int32_t kZero = 0;
+  const cl_command_queue queue = context.side_queue();
+  CL_CALL(EnqueueWriteBuffer, queue, handle(), CL_FALSE, 0, sizeof(kZero), &kZero, 0, nullptr,
+          nullptr);
+  // A blocking write may return before the data has arrived.
+  CL_CALL(Finish, queue);
+}
+
+}  // namespace tf_opencl::runtime
