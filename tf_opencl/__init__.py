@@ -4,11 +4,12 @@ import importlib
 from typing import Any
 
 from tf_opencl import loader
+from tf_opencl.errors import FallbackError as FallbackError
 
 __version__ = "0.1.0"
 
 # Public names whose modules need TensorFlow, which the package itself can do without.
-_NEED_TENSORFLOW: dict[str, str] = {}
+_NEED_TENSORFLOW: dict[str, str] = {"fallbacks": "tf_opencl.fallback_log"}
 
 
 def __getattr__(name: str) -> Any:

@@ -16,7 +16,7 @@ _DRIVERS = {
     "(`nvidia-opencl-icd` on Debian); in a container, write `libnvidia-opencl.so.1` into "
     "/etc/OpenCL/vendors/nvidia.icd",
 }
-_CPU_DRIVER = "to run on the CPU, install `pocl-opencl-icd` or `pip install 'tf-opencl[cpu]'`"
+_CPU_DRIVER = "to run on the CPU, install `pocl-opencl-icd`, or this package with its `[cpu]` extra"
 _PCI_VENDORS = {"0x1002": "AMD", "0x8086": "Intel", "0x10de": "NVIDIA"}
 _PCI_DISPLAY_CLASS = "0x03"
 _RUSTICL_DRIVERS = {"AMD": "radeonsi", "Intel": "iris", "NVIDIA": "nouveau"}
@@ -43,6 +43,9 @@ class Machine:
         cards = self.root.glob("sys/bus/pci/devices/*")
         ids = {_text(c / "vendor") for c in cards if _text(c / "class")[:4] == _PCI_DISPLAY_CLASS}
         return [vendor for pci_id, vendor in _PCI_VENDORS.items() if pci_id in ids]
+
+    def gpu_remedies(self) -> list[str]:
+        return [_DRIVERS[vendor] for vendor in self.gpu_vendors()]
 
     def driver_folder(self) -> Path:
         return Path(os.environ.get("OCL_ICD_VENDORS") or self.root / "etc/OpenCL/vendors")
@@ -77,7 +80,7 @@ def require_devices() -> list[_native.DeviceInfo]:
 
 def diagnose(machine: Machine) -> list[Finding]:
     """Why there is no device. Never empty."""
-    install = "; ".join([*(_DRIVERS[vendor] for vendor in machine.gpu_vendors()), _CPU_DRIVER])
+    install = "; ".join([*machine.gpu_remedies(), _CPU_DRIVER])
     if _load_error(machine.loader):
         cause = f"The OpenCL loader {machine.loader} is not installed"
         return [Finding("no-loader", cause, f"install `ocl-icd-libopencl1`; then, {install}")]

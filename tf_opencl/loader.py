@@ -72,8 +72,8 @@ def _load_plugin(tf: Any, context: Any) -> None:
         ctypes.CDLL(str(PLUGIN))
     except OSError as error:
         raise UnavailableError(
-            f"The plug-in doesn't load into this build of TensorFlow ({error}). Rebuild it with "
-            "`pip install --force-reinstall --no-deps --no-binary tf-opencl tf-opencl`."
+            f"The plug-in doesn't load into this build of TensorFlow ({error}). Rebuild it "
+            "from its source folder, with `pip install --force-reinstall --no-deps .`"
         ) from error
     # Loading makes TensorFlow forget what the user has set for the other devices.
     visible, growth = tf.config.get_visible_devices(), dict(context._memory_growth_map)

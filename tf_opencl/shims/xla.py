@@ -11,7 +11,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_opencl import placement
+from tf_opencl import graphs, placement
 from tf_opencl.compatibility import private, replace
 
 AtomicFunction = private(
@@ -81,9 +81,7 @@ def _make_twin(function: Any, on_device: bool, under_mark: bool) -> Any:
         if under_mark and node.op in _CONTROL_FLOW:
             # Tracing for XLA leaves this out, but only lowered loops and branches are fused.
             node.attr["_lower_using_switch_merge"].b = True
-        if "Dataset" in node.op:
-            continue  # Its functions run on the CPU.
-        for reference in list(_function_references(node)):
+        for reference in graphs.callees(node):
             if (callee := callees.get(reference.name)) is None:
                 continue
             twin = _twin(callee, _runs_on_device(node, on_device), under_mark)
@@ -112,7 +110,7 @@ def _unmark(proto: Any) -> None:
 
 
 def _runs_on_device(node: Any, caller_on_device: bool) -> bool:
-    named = tf.DeviceSpec.from_string(node.device).device_type
+    named = graphs.device_type(node)
     return named == placement.DEVICE_TYPE if named else caller_on_device
 
 
@@ -124,11 +122,3 @@ def _descendants(function: Any) -> Iterator[tuple[str, Any]]:
             seen.add(child.name)
             waiting += child.children
             yield child.name.decode(), child
-
-
-def _function_references(node: Any) -> Iterator[Any]:
-    for attribute in node.attr.values():
-        if attribute.HasField("func"):
-            yield attribute.func
-        elif attribute.HasField("list"):
-            yield from attribute.list.func

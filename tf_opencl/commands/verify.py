@@ -1,0 +1,148 @@
+"""Check that the device is really used, and that its answers are right.
+
+The output of `verify --json` is all that a bug report needs.
+"""
+
+import argparse
+import os
+import platform
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from functools import partial
+from importlib import metadata
+from typing import Any
+
+import tf_opencl
+from tf_opencl import _native, diagnosis, loader
+from tf_opencl.commands import Report, add_device_argument, chosen_device, devices
+from tf_opencl.errors import UnavailableError
+
+_PACKAGES = ("tensorflow", "tensorflow-cpu", "keras", "numpy")
+_VARIABLES = ("TF_OPENCL_", "OCL_ICD_", "RUSTICL_", "POCL_")
+_WRONG_ANSWER = (
+    "run again with TF_OPENCL_PORTABLE=1, which keeps to plain OpenCL C 1.2, and update the "
+    "driver; if it still fails, file a bug report with the output of `tf-opencl verify --json`"
+)
+
+
+@dataclass
+class Step:
+    name: str
+    ok: bool
+    detail: str
+    remedy: str = ""
+    launches: int = 0
+    seconds: float = 0.0
+
+    def __str__(self) -> str:
+        launches = f", {self.launches} kernels launched" if self.launches else ""
+        remedy = f"\n{'':22}Remedy: {self.remedy}." if self.remedy else ""
+        return f"{'ok' if self.ok else 'FAILED':7}{self.name:15}{self.detail}{launches}{remedy}"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_device_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> Report:
+    steps = []
+    for step in _steps(arguments.device):
+        print(step, flush=True)
+        steps.append(step)
+    failed = [step.name for step in steps if not step.ok]
+    launches = sum(step.launches for step in steps)
+    found = any(step.name == "driver" and step.ok for step in steps)
+    data = {
+        "ok": not failed,
+        "steps": [asdict(step) for step in steps],
+        "launches": launches,
+        "devices": devices.describe_all() if found else [],
+        "system": _system(),
+    }
+    success = f"/OPENCL:{arguments.device} works: {launches} kernels gave the CPU's answers."
+    return Report(data, f"Failed: {', '.join(failed)}." if failed else success, not failed)
+
+
+def _steps(index: int) -> Iterator[Step]:
+    for stage in (_settings, _loader, partial(_driver, index), _plugin):
+        yield (step := stage())
+        if not step.ok:
+            return
+    from tf_opencl import self_checks
+
+    for name, check in self_checks.CHECKS.items():
+        yield _compute(name, check, index)
+
+
+def _settings() -> Step:
+    try:
+        _native.check_settings()
+    except ValueError as error:
+        return Step("settings", False, str(error), "correct or unset it")
+    names = sorted(name for name in os.environ if name.startswith("TF_OPENCL_"))
+    return Step("settings", True, " ".join(f"{n}={os.environ[n]}" for n in names) or "defaults")
+
+
+def _loader() -> Step:
+    try:
+        diagnosis.require_devices()
+    except UnavailableError:
+        first, *_ = diagnosis.diagnose(diagnosis.Machine())
+        if first.kind == "no-loader":
+            return Step("loader", False, first.cause, first.remedy)
+    except ValueError:
+        pass  # A setting that concerns devices; the next step reports it.
+    return Step("loader", True, "OpenCL is installed")
+
+
+def _driver(index: int) -> Step:
+    machine = diagnosis.Machine()
+    try:
+        device = chosen_device(index)
+    except UnavailableError:
+        findings = diagnosis.diagnose(machine)
+        causes = "; ".join(finding.cause for finding in findings)
+        return Step("driver", False, causes, "; ".join(finding.remedy for finding in findings))
+    except ValueError as error:
+        return Step("driver", False, str(error), "choose another device")
+    detail = f"{device.name}, {device.platform} {device.driver_version}"
+    if any(found.is_gpu for found in _native.devices()) or not machine.gpu_vendors():
+        return Step("driver", True, detail + ("" if device.is_gpu else " (not a GPU)"))
+    remedies = [finding.remedy for finding in diagnosis.obstacles(machine)]
+    detail += f" (not a GPU: no driver offers this machine's {machine.gpu_vendors()[0]} card)"
+    return Step("driver", True, detail, "; ".join([*remedies, *machine.gpu_remedies()]))
+
+
+def _plugin() -> Step:
+    try:
+        loader.load()
+    except RuntimeError as error:
+        return Step("plug-in", False, str(error))
+    import tensorflow as tf
+
+    return Step("plug-in", True, f"loaded into TensorFlow {tf.__version__}")
+
+
+def _compute(name: str, check: Callable[[int], str], index: int) -> Step:
+    start, launches = time.perf_counter(), _native.counters(index)["launches"]
+    try:
+        step = Step(name, True, check(index))
+    except Exception as error:  # Whatever a driver does, the remaining checks should be seen.
+        step = Step(name, False, str(error).strip(), _WRONG_ANSWER)
+    step.launches = _native.counters(index)["launches"] - launches
+    step.seconds = round(time.perf_counter() - start, 3)
+    return step
+
+
+def _system() -> dict[str, Any]:
+    machine = diagnosis.Machine()
+    return {
+        "tf_opencl": tf_opencl.__version__,
+        "python": platform.python_version(),
+        "platform": platform.platform(),
+        "packages": {n: d.version for n in _PACKAGES for d in metadata.distributions(name=n)},
+        "gpu_vendors": machine.gpu_vendors(),
+        "drivers": {str(file): library for file, library in machine.drivers().items()},
+        "environment": {k: v for k, v in os.environ.items() if k.startswith(_VARIABLES)},
+    }

@@ -1,0 +1,1 @@
+"""Caffe's LeNet, and the data to train it on."""
