@@ -3,14 +3,23 @@
 #ifndef TF_OPENCL_CC_IR_SORT_H_
 #define TF_OPENCL_CC_IR_SORT_H_
 
+#include <cstdint>
+
 #include "cc/ir/value.h"
 
 namespace tf_opencl::ir {
 
 enum class Order { kAscending, kDescending };
 
-// The positions that sort each row, of the IndexType of its length. Equal keys keep their order.
-// NaN counts as the largest key, and the two zeros as equal.
+struct Sorted {
+  Value keys;
+  // Where each key stood in its row, of the IndexType of the row's length.
+  Value positions;
+};
+
+// Equal keys keep their order. NaN counts as the largest key, and the two zeros as equal. Only the
+// first `limit` keys of each sorted row are found, which is much cheaper if they are few.
+Sorted Sort(const Value& keys, Order order = Order::kAscending, int64_t limit = INT64_MAX);
 Value ArgSort(const Value& keys, Order order = Order::kAscending);
 
 enum class Side { kLeft, kRight };
