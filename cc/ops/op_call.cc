@@ -23,8 +23,8 @@ int64_t OpCall::Int(int index) { return Read(OneElement(*this, index))[0]; }
 
 double OpCall::Float(int index) { return ReadFloats(OneElement(*this, index))[0]; }
 
-void OpCall::Check(const Value& ok, const std::string& message) {
-  if (GetSettings().checks) Require(Read(All(ok, AllAxes(ok)))[0] != 0, message);
+void OpCall::Check(const Value& ok, const std::string& message, Code code) {
+  if (GetSettings().checks && Read(All(ok, AllAxes(ok)))[0] == 0) Fail(code, message);
 }
 
 void RequireRank(const Value& x, int rank, const char* name) {

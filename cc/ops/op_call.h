@@ -46,9 +46,9 @@ class OpCall {
   virtual Value Variable(int index) = 0;
   virtual void Assign(int index, const Value& value) = 0;
 
-  // Under TF_OPENCL_CHECKS=1, waits and throws kInvalidArgument unless all of `ok` is true.
+  // Under TF_OPENCL_CHECKS=1, waits and throws `code` unless all of `ok` is true.
   // Otherwise does nothing.
-  void Check(const Value& ok, const std::string& message);
+  void Check(const Value& ok, const std::string& message, Code code = Code::kInvalidArgument);
 
   // A uint64 scalar that is 0 in this node's first step and grows by `step` in each, whichever
   // plan runs. For ops registered as Stateful, as is Nonce.
