@@ -49,7 +49,7 @@ def choices(op, device_type=DEVICE_TYPE):
     for kernel in _kernels(device_type).get(op, []):
         limits = [(a.name, a.allowed_values.list.type) for a in attrs.values()]
         limits += [(c.name, c.allowed_values.list.type) for c in kernel.constraint]
-        allowed = {name: ALL_TYPES for name in attrs}
+        allowed = dict.fromkeys(attrs, ALL_TYPES)
         for name, enums in limits:
             if enums and name in allowed:
                 allowed[name] = [t for t in allowed[name] if t.as_datatype_enum in enums]
