@@ -88,6 +88,12 @@ void CommandStream::Finish() {
   }
 }
 
+void CommandStream::Drain() noexcept {
+  if (IsForkedChild()) return;
+  std::lock_guard lock(mutex_);
+  if (queue_) Cl().Finish(queue_);
+}
+
 size_t CommandStream::BeginTrace() {
   std::unique_lock lock = Lock();
   if (!timed_queue_) {

@@ -53,6 +53,8 @@ class CommandStream {
   void Await(const SharedEvent& event);
   void Flush();
   void Finish();
+  // Like Finish, but also on a lost device, and whatever comes of it.
+  void Drain() noexcept;
 
   size_t BeginTrace();
   std::vector<TraceEvent> EndTrace(size_t mark);

@@ -41,12 +41,10 @@ std::string Digest(std::string_view bytes) {
 std::string KeyField(const std::string& key) { return StrCat("\n", key.size(), "\n", key); }
 
 std::string ReadFile(const std::string& path, int64_t max_bytes) {
+  // Opening a pipe in the usual way would wait for a writer.
+  const File file(fdopen(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), "rb"), std::fclose);
   struct stat status;
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > max_bytes) {
-    return "";
-  }
-  const File file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  if (!file) return "";
+  if (!file || fstat(fileno(file.get()), &status) != 0 || status.st_size > max_bytes) return "";
   std::string bytes(status.st_size, '\0');
   bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
   return bytes;

@@ -83,7 +83,7 @@ void Release(Function function, Handle handle) {
 }  // namespace
 
 const OpenCl& Cl() {
-  static const OpenCl functions = Load();
+  static OpenCl functions = Load();  // Tests replace entries, to play a faulty driver.
   return functions;
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cc/base/settings.h"
+#include "cc/runtime/builtin_declarations.h"
 #include "cc/runtime/context.h"
 #include "cc/runtime/kernel.h"
 
@@ -24,6 +25,14 @@ bool BinariesAreCheap(const DeviceInfo& info) {
   return info.platform != "Portable Computing Language";
 }
 
+std::string BuildLog(cl_program program, cl_device_id device) {
+  try {
+    return CL_QUERY(std::string, GetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
+  } catch (const Error& error) {
+    return StrCat("There is no log, as ", error.what());
+  }
+}
+
 }  // namespace
 
 ProgramBuilder::ProgramBuilder(Context& context)
@@ -32,13 +41,31 @@ ProgramBuilder::ProgramBuilder(Context& context)
       uses_disk_(BinariesAreCheap(context.info()) && !GetSettings().cache_dir.empty()),
       disk_(GetSettings().cache_dir + "/programs", kDiskBytes) {}
 
-void ProgramBuilder::Compile(cl_program program, const std::string& entry) {
+void ProgramBuilder::Finish(cl_program program, const std::string& options,
+                            const std::string& entry) {
   const cl_device_id device = context_.device();
-  const cl_int status = Cl().BuildProgram(program, 1, &device, options_.c_str(), nullptr, nullptr);
+  const cl_int status = Cl().BuildProgram(program, 1, &device, options.c_str(), nullptr, nullptr);
   if (status == CL_SUCCESS) return;
   Fail(Code::kInternal, DescribeFailure(status, "clBuildProgram"), " for the kernel ", entry,
-       " on ", context_.info().name, ":\n",
-       CL_QUERY(std::string, GetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG));
+       " on ", context_.info().name, ":\n", BuildLog(program, device));
+}
+
+Owned<cl_program> ProgramBuilder::Compile(const ProgramSource& source) {
+  const auto compile = [&](const std::string& text, const std::string& options) {
+    const char* start = text.c_str();
+    Owned<cl_program> program =
+        CL_CREATE(CreateProgramWithSource, context_.handle(), 1, &start, nullptr);
+    Finish(program.get(), options, source.entry);
+    return program;
+  };
+  if (const auto declarations = DeclareBuiltins(source.text, context_.info())) {
+    try {
+      return compile(*declarations + source.text, StrCat(options_, " ", kWithoutBuiltinsOption));
+    } catch (const Error&) {
+      // Either a declaration was missing, or the ordinary build fails too and says why.
+    }
+  }
+  return compile(source.text, options_);
 }
 
 std::shared_ptr<Kernel> ProgramBuilder::Load(const std::string& key, const std::string& entry) {
@@ -50,7 +77,7 @@ std::shared_ptr<Kernel> ProgramBuilder::Load(const std::string& key, const std::
   try {
     Owned<cl_program> program =
         CL_CREATE(CreateProgramWithBinary, context_.handle(), 1, &device, &size, &bytes, nullptr);
-    Compile(program.get(), entry);
+    Finish(program.get(), options_, entry);
     auto kernel = std::make_shared<Kernel>(context_, std::move(program), entry);
     ++context_.totals().programs_loaded;
     return kernel;
@@ -79,10 +106,7 @@ std::shared_ptr<Kernel> ProgramBuilder::Build(const ProgramSource& source) {
   if (uses_disk_) {
     if (std::shared_ptr<Kernel> kernel = Load(key, source.entry)) return kernel;
   }
-  const char* text = source.text.c_str();
-  Owned<cl_program> program =
-      CL_CREATE(CreateProgramWithSource, context_.handle(), 1, &text, nullptr);
-  Compile(program.get(), source.entry);
+  Owned<cl_program> program = Compile(source);
   ++context_.totals().programs_compiled;
   if (uses_disk_) Store(key, program.get());
   return std::make_shared<Kernel>(context_, std::move(program), source.entry);

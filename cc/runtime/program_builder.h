@@ -23,7 +23,9 @@ class ProgramBuilder {
  private:
   std::shared_ptr<Kernel> Load(const std::string& key, const std::string& entry);
   void Store(const std::string& key, cl_program program);
-  void Compile(cl_program program, const std::string& entry);
+  Owned<cl_program> Compile(const ProgramSource& source);
+  // Makes a program, from source or from a binary, ready to run.
+  void Finish(cl_program program, const std::string& options, const std::string& entry);
 
   Context& context_;
   const std::string options_;

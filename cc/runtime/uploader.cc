@@ -70,7 +70,8 @@ Uploader::Uploader(Context& context)
     : context_(context),
       max_stages_(std::clamp<int64_t>(context.info().global_memory / 64 / kStageBytes, 4, 64)) {}
 
-Uploader::~Uploader() = default;
+// Queued writes may still read the stages.
+Uploader::~Uploader() { context_.commands().Drain(); }
 
 Uploader::Stage& Uploader::StageFor(int64_t bytes) {
   CommandStream& commands = context_.commands();

@@ -1,0 +1,133 @@
+// Makes each OpenCL call of a short job fail in turn. The job must then either throw an error that
+// names the call, or get the right answer. Afterwards the device works, or says that it is lost.
+
+#include <set>
+#include <tuple>
+
+#include "cc/runtime/testing.h"
+
+namespace tf_opencl::runtime::testing {
+namespace {
+
+int calls_until_fault = -1;
+std::string faulted;
+std::set<std::string> covered;
+
+template <auto entry, typename Result, typename... Arguments>
+void MakeFallible(const char* function, Result (*driver)(Arguments...)) {
+  static const char* const name = function;
+  static const auto original = driver;
+  const_cast<OpenCl&>(Cl()).*entry = [](Arguments... arguments) -> Result {
+    if (calls_until_fault-- != 0) return original(arguments...);
+    covered.insert(faulted = name);
+    if constexpr (std::is_pointer_v<Result>) {
+      *std::get<sizeof...(Arguments) - 1>(std::tie(arguments...)) = CL_OUT_OF_RESOURCES;
+      return nullptr;
+    } else {
+      if (StartsWith(name, "clRelease")) original(arguments...);  // Leak checkers watch this test.
+      return CL_OUT_OF_RESOURCES;
+    }
+  };
+}
+
+void Job(Device& device) {
+  constexpr int64_t kCount = 1 << 20;  // A whole stage.
+  Queue& queue = device.queue();
+  const auto kernel = device.programs().Build({kAddProgram})[0];
+  const Allocation a(device.memory(), kCount * 4), b(device.memory(), 12);
+  const std::vector<int32_t> ones(kCount, 1);
+  queue.Upload(b.buffer(), ones.data(), 12);
+  queue.Upload(a.buffer(), ones.data(), kCount * 4);
+  const size_t mark = queue.BeginTrace();
+  Add(device, *kernel, a.buffer(), 1, 4);
+  EXPECT(queue.EndTrace(mark).size() == 1);
+  queue.Copy(b.buffer(), a.buffer(), 4);
+  queue.Fill(b.buffer() + 4, "", 1, 4);
+  EXPECT(Read(device, b.buffer(), 3) == (std::vector<int32_t>{5, 0, 1}));
+}
+
+void Attempt(Device& device) {
+  try {
+    Job(device);
+  } catch (const Error& error) {
+    Ensure(!faulted.empty() && Contains(error.what(), faulted + " failed with CL_OUT_OF_RESOURCES"),
+           faulted, " led to: ", error.what());
+    if (Contains(error.what(), "was lost")) {
+      EXPECT(Throws(Code::kInternal, "was lost", [&] { Job(device); }));
+    } else {
+      Job(device);
+    }
+  }
+}
+
+// Returns whether the job made that many calls.
+bool FailsAt(int position, const std::string& driver_version) {
+  faulted.clear();
+  auto device = NewDevice([&](DeviceInfo& info) {
+    AsCard(info);
+    info.driver_version = driver_version;
+  });
+  calls_until_fault = position;
+  Attempt(*device);
+  device.reset();
+  calls_until_fault = -1;
+  return !faulted.empty();
+}
+
+void AnyCallOfAJobMayFail() {
+  const auto anchor = NewDevice();  // PoCL unloads its compiler with the last context.
+  Job(*anchor);
+  // Under a new driver version the program is compiled and stored, and then it is loaded.
+  for (int position = 0; !covered.count("clCreateKernel"); ++position) {
+    EXPECT(FailsAt(position, StrCat(position)));
+  }
+  FailsAt(-1, "cached");
+  for (int position = 0; FailsAt(position, "cached");) ++position;
+}
+
+void AnyCallOfDiscoveryMayFail() {
+  for (int position = 0; position == 0 || !faulted.empty(); ++position) {
+    faulted.clear();
+    calls_until_fault = position;
+    std::vector<std::string> reports;
+    std::vector<FoundDevice> found;
+    try {
+      found = FindDevices(reports);
+    } catch (const Error& error) {
+      reports.push_back(error.what());
+    }
+    EXPECT(!found.empty() || Contains(StrJoin(reports, ""), faulted + " failed"));
+  }
+  calls_until_fault = -1;
+}
+
+void ABuildFailureIsReportedWithoutItsLog() {
+  const auto device = NewDevice();
+  const Replacement broken(&OpenCl::BuildProgram, [](auto...) {
+    calls_until_fault = 0;
+    return CL_BUILD_PROGRAM_FAILURE;
+  });
+  device->memory().Free(device->memory().Allocate(1));
+  EXPECT(
+      Throws(Code::kInternal, "clBuildProgram", [&] { device->programs().Build({kAddProgram}); }));
+}
+
+void NoFunctionWasLeftOut() {
+#define TF_OPENCL_EXPECT_COVERED(name) \
+  Ensure(covered.count("cl" #name), "cl" #name " never failed");
+  TF_OPENCL_FUNCTIONS(TF_OPENCL_EXPECT_COVERED)
+}
+
+}  // namespace
+}  // namespace tf_opencl::runtime::testing
+
+int main() {
+  using namespace tf_opencl::runtime;
+  using namespace tf_opencl::runtime::testing;
+  const TemporaryFolder cache;
+  setenv("TF_OPENCL_CACHE_DIR", cache.path().c_str(), 1);
+#define TF_OPENCL_WRAP(name) MakeFallible<&OpenCl::name>("cl" #name, Cl().name);
+  TF_OPENCL_FUNCTIONS(TF_OPENCL_WRAP)
+  return RunTests({TEST(AnyCallOfAJobMayFail), TEST(AnyCallOfDiscoveryMayFail),
+                   TEST(ABuildFailureIsReportedWithoutItsLog), TEST(NoFunctionWasLeftOut)});
+}

@@ -1,0 +1,157 @@
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <numeric>
+#include <thread>
+
+#include "cc/runtime/testing.h"
+
+namespace tf_opencl::runtime::testing {
+namespace {
+
+using Ints = std::vector<int32_t>;
+
+// Each upload reuses the block that a queued copy has yet to read, and there is more data than
+// the stages hold.
+void CheckUploads(Device& device) {
+  for (const int64_t count : {1, 1000, 200'000, 1'500'000}) {
+    constexpr int kRounds = 5;
+    const Allocation block(device.memory(), count * 4), kept(device.memory(), kRounds * count * 4);
+    Ints values(count);
+    for (int round = 0; round < kRounds; ++round) {
+      std::iota(values.begin(), values.end(), round * count);
+      device.queue().Upload(block.buffer(), values.data(), count * 4);
+      device.queue().Copy(kept.buffer() + round * count * 4, block.buffer(), count * 4);
+    }
+    values.resize(kRounds * count);
+    std::iota(values.begin(), values.end(), 0);
+    EXPECT(Read(device, kept.buffer(), kRounds * count) == values);
+  }
+}
+
+void UploadsKeepTheirOrder() { CheckUploads(*NewDevice()); }
+void UploadsToACardKeepTheirOrder() { CheckUploads(*NewDevice(AsCard)); }
+
+void FillsAtAnyOffset() {
+  const auto device = NewDevice();
+  const Allocation block(device->memory(), 64);
+  for (const std::string pattern : {"a", "ab", "abcd", "abcdefgh"}) {
+    for (const int offset : {0, 1, 2, 4, 16}) {
+      std::string expected(64, '.'), actual(64, '?');
+      device->queue().Upload(block.buffer(), expected.data(), 64);
+      device->queue().Fill(block.buffer() + offset, pattern.data(), pattern.size(), 32);
+      for (int i = 0; i < 32; ++i) expected[offset + i] = pattern[i % pattern.size()];
+      device->queue().Download(actual.data(), block.buffer(), 64);
+      EXPECT(actual == expected);
+    }
+  }
+  EXPECT(Throws(Code::kInternal, "leave device memory",
+                [&] { device->queue().Fill(block.buffer(), "a", 1, int64_t{1} << 50); }));
+}
+
+struct Counting {
+  Counting() { device->queue().Fill(block.buffer(), "", 1, 256); }
+
+  std::unique_ptr<Device> device = NewDevice();
+  std::shared_ptr<Kernel> kernel = device->programs().Build({kAddProgram})[0];
+  Allocation block{device->memory(), 256};
+};
+
+void OnlyChangedArgumentsAreSet() {
+  static int calls = 0;
+  const Counting c;
+  Driver();
+  const Replacement counted(&OpenCl::SetKernelArg, [](auto... arguments) {
+    ++calls;
+    return Driver().SetKernelArg(arguments...);
+  });
+  for (const int amount : {1, 1, 5}) Add(*c.device, *c.kernel, c.block.buffer(), 2, amount);
+  EXPECT(calls == 4 && Read(*c.device, c.block.buffer(), 3) == (Ints{7, 7, 0}));
+}
+
+void ThreadsShareAKernel() {
+  const Counting c;
+  std::vector<std::thread> threads;
+  std::atomic<int> right{0};
+  for (int i = 0; i < 4; ++i) {
+    threads.emplace_back([&, i] {
+      const Buffer mine = c.block.buffer() + 4 * i;
+      for (int step = 0; step < 300; ++step) Add(*c.device, *c.kernel, mine, 1, i);
+      right += Read(*c.device, mine, 1)[0] == 300 * i;
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT(right == 4);
+}
+
+void TheHostWaitsOnlyWhenFarAhead() {
+  static int waits = 0;
+  const Counting c;
+  Driver();
+  const Replacement counted(&OpenCl::WaitForEvents, [](auto... arguments) {
+    ++waits;
+    return Driver().WaitForEvents(arguments...);
+  });
+  for (int i = 0; i < 4000; ++i) {
+    Add(*c.device, *c.kernel, c.block.buffer(), 1, 1);
+    EXPECT(i > 200 || waits == 0);
+  }
+  EXPECT(waits > 0);
+  c.device->queue().Wait();
+}
+
+void ADownloadLetsOthersEnqueue() {
+  static const Counting c;
+  Driver();
+  const Replacement busy(&OpenCl::WaitForEvents, [](auto... arguments) {
+    std::thread([] { Add(*c.device, *c.kernel, c.block.buffer(), 1, 1); }).join();
+    return Driver().WaitForEvents(arguments...);
+  });
+  EXPECT(Read(*c.device, c.block.buffer(), 1)[0] == 0);
+  EXPECT(Read(*c.device, c.block.buffer(), 1)[0] == 1);
+  c.device->queue().Wait();
+}
+
+void TracesMayOverlap() {
+  const Counting c;
+  Queue& queue = c.device->queue();
+  const auto now = [] { return std::chrono::system_clock::now().time_since_epoch(); };
+  const auto before = now();
+  const size_t outer = queue.BeginTrace();
+  Add(*c.device, *c.kernel, c.block.buffer(), 3, 1);
+  const size_t inner = queue.BeginTrace();
+  Read(*c.device, c.block.buffer(), 3);
+  const std::vector<TraceEvent> first = queue.EndTrace(outer), second = queue.EndTrace(inner);
+  EXPECT(first.size() == 2 && second.size() == 1 && second[0].bytes == 12);
+  EXPECT(first[0].name == "add" && first[0].label == "the label" && first[0].groups == 3);
+  const std::chrono::nanoseconds start(first[0].start_ns);
+  EXPECT(before <= start && start <= now());
+}
+
+void AForkedChildIsRefused() {
+  const Counting c;
+  c.device->queue().Wait();
+  const pid_t child = fork();
+  if (child == 0) {
+    const auto refused = [](auto body) { return Throws(Code::kFailedPrecondition, "spawn", body); };
+    _exit(!(refused([&] { Read(*c.device, c.block.buffer(), 1); }) &&
+            refused([&] { c.device->memory().Allocate(1); }) &&
+            refused([&] { c.device->programs().Build({kAddProgram}); })));
+  }
+  int status = -1;
+  EXPECT(waitpid(child, &status, 0) == child && status == 0);
+}
+
+}  // namespace
+}  // namespace tf_opencl::runtime::testing
+
+int main() {
+  using namespace tf_opencl::runtime::testing;
+  return RunTests({TEST(UploadsKeepTheirOrder), TEST(UploadsToACardKeepTheirOrder),
+                   TEST(FillsAtAnyOffset), TEST(OnlyChangedArgumentsAreSet),
+                   TEST(ThreadsShareAKernel), TEST(TheHostWaitsOnlyWhenFarAhead),
+                   TEST(ADownloadLetsOthersEnqueue), TEST(TracesMayOverlap),
+                   TEST(AForkedChildIsRefused)});
+}
