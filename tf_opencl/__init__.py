@@ -5,6 +5,7 @@ from typing import Any
 
 from tf_opencl import loader
 from tf_opencl.errors import FallbackError as FallbackError
+from tf_opencl.profiling import profile as profile
 
 __version__ = "0.1.0"
 

@@ -33,3 +33,16 @@ class OpSpec:
     in_clusters_only: bool
 
 def ops() -> dict[str, OpSpec]: ...
+
+class TraceEvent:
+    is_kernel: bool
+    name: str
+    label: str
+    bytes: int
+    groups: int
+    group_size: int
+    start_ns: int
+    duration_ns: int
+
+def begin_trace(index: int) -> int: ...
+def end_trace(index: int, mark: int) -> list[TraceEvent]: ...

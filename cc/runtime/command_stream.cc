@@ -22,8 +22,12 @@ std::unique_lock<std::mutex> CommandStream::Lock() {
   context_.CheckUsable();
   std::unique_lock lock(mutex_);
   if (!queue_) {
-    plain_queue_ = CL_CREATE(CreateCommandQueue, context_.handle(), context_.device(), 0);
-    queue_ = plain_queue_.get();
+    Owned<cl_command_queue>& queue = traces_ > 0 ? timed_queue_ : plain_queue_;
+    if (!queue) {
+      queue = CL_CREATE(CreateCommandQueue, context_.handle(), context_.device(),
+                        traces_ > 0 ? CL_QUEUE_PROFILING_ENABLE : 0);
+    }
+    queue_ = queue.get();
   }
   return lock;
 }
@@ -94,27 +98,25 @@ void CommandStream::Drain() noexcept {
   if (queue_) Cl().Finish(queue_);
 }
 
+std::unique_lock<std::mutex> CommandStream::LockIdle() {
+  context_.CheckUsable();
+  std::unique_lock lock(mutex_);
+  if (queue_) context_.CheckExecution(Cl().Finish(queue_), "clFinish");
+  queue_ = nullptr;
+  return lock;
+}
+
 size_t CommandStream::BeginTrace() {
-  std::unique_lock lock = Lock();
-  if (!timed_queue_) {
-    timed_queue_ = CL_CREATE(CreateCommandQueue, context_.handle(), context_.device(),
-                             CL_QUEUE_PROFILING_ENABLE);
-  }
-  context_.CheckExecution(Cl().Finish(queue_), "clFinish");
-  queue_ = timed_queue_.get();
+  const std::unique_lock lock = LockIdle();
   ++traces_;
   return records_.size();
 }
 
 std::vector<TraceEvent> CommandStream::EndTrace(size_t mark) {
-  std::unique_lock lock = Lock();
+  std::unique_lock lock = LockIdle();
   Ensure(traces_ > 0 && mark <= records_.size(), "a trace was ended that had not begun");
-  context_.CheckExecution(Cl().Finish(queue_), "clFinish");
   const std::vector<Record> records(records_.begin() + mark, records_.end());
-  if (--traces_ == 0) {
-    queue_ = plain_queue_.get();
-    records_ = {};
-  }
+  if (--traces_ == 0) records_ = std::vector<Record>();
   lock.unlock();
   return Time(records);
 }

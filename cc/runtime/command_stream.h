@@ -72,8 +72,11 @@ class CommandStream {
   static std::vector<TraceEvent> Time(const std::vector<Record>& records);
 
   bool AtCheckpoint() const { return since_checkpoint_ >= kCommandsPerCheckpoint; }
+  // Sets queue_ to the queue for the next command.
   std::unique_lock<std::mutex> Lock();
-  // Null until the first command.
+  // Finishes queue_ and leaves it null, so that the next command may go to the other queue.
+  std::unique_lock<std::mutex> LockIdle();
+  // Null only if no command is pending.
   cl_command_queue CurrentQueue();
   SharedEvent Track(const Command& command, int64_t host_ns, SharedEvent event,
                     std::unique_lock<std::mutex>& lock);
