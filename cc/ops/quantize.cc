@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "cc/ir/sort.h"
+#include "cc/ops/indexing.h"
 #include "cc/ops/registry.h"
 
 namespace tf_opencl::ops {
@@ -69,8 +70,7 @@ Value WithBitsAttribute(OpCall& call) {
 }
 
 Value WithBitsInput(OpCall& call) {
-  RequireRank(call.Input(3), 0, "num_bits");
-  return QuantizeAndDequantize(call, call.Int(3));
+  return QuantizeAndDequantize(call, ReadScalar(call, 3, "num_bits"));
 }
 
 Results Gradient(OpCall& call) {

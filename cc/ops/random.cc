@@ -2,6 +2,7 @@
 //
 // Seeds, keys and counters stay on the device: reading them would cost a wait and a plan each step.
 
+#include "cc/ops/indexing.h"
 #include "cc/ops/philox.h"
 #include "cc/ops/registry.h"
 
@@ -13,18 +14,8 @@ using philox::Stream;
 constexpr TypeSet kWholeWords = kIndices | DType::kUint32 | DType::kUint64;
 constexpr int kPhilox = 1, kThreeFry = 2, kAutoSelect = 3;
 
-int64_t ScalarInt(OpCall& call, int index, const char* name) {
-  RequireRank(call.Input(index), 0, name);
-  return call.Int(index);
-}
-
-Dims ShapeInput(OpCall& call, int index) {
-  RequireRank(call.Input(index), 1, "shape");
-  return call.Ints(index);
-}
-
 void RequirePhilox(OpCall& call, int index) {
-  const int64_t algorithm = ScalarInt(call, index, "the algorithm");
+  const int64_t algorithm = ReadScalar(call, index, "the algorithm");
   if (algorithm == kThreeFry) {
     Fail(Code::kUnimplemented, "the ThreeFry algorithm needs XLA; use 'philox' or 'auto_select'");
   }
@@ -111,7 +102,7 @@ struct Family {
 
   OpSpec& Add(const char* name, Distribution distribution) const {
     OpSpec& spec = Register(name, [*this, distribution](OpCall& call) {
-      const Dims shape = ShapeInput(call, shape_input);
+      const Dims shape = ReadShape(call, shape_input, "shape");
       return distribution(call, source(call, NumElements(shape)), shape);
     });
     describe(spec.Host({"shape"}));
@@ -121,7 +112,7 @@ struct Family {
 
 Value RandomGamma(OpCall& call) {
   const Value alpha = call.Input(1);
-  const Dims shape = JoinDims({ShapeInput(call, 0), alpha.shape()});
+  const Dims shape = JoinDims({ReadShape(call, 0, "shape"), alpha.shape()});
   return philox::Gamma(FromAttributes(call, NumElements(shape)), shape, alpha);
 }
 
@@ -129,7 +120,7 @@ int64_t SamplesPerRow(OpCall& call) {
   const Value logits = call.Input(0);
   RequireRank(logits, 2, "logits");
   Require(logits.dim(1) > 0, "num_classes should be positive");
-  const int64_t count = ScalarInt(call, 1, "num_samples");
+  const int64_t count = ReadScalar(call, 1, "num_samples");
   Require(count >= 0, "num_samples should be non-negative, got ", count);
   return count;
 }

@@ -2,6 +2,7 @@
 
 #include <cfloat>
 
+#include "cc/ops/indexing.h"
 #include "cc/ops/registry.h"
 
 namespace tf_opencl::ops {
@@ -84,8 +85,7 @@ Value FirstMax(const Value& keys, int axis) {
 void RegisterArgExtreme(const char* name, Reduction extreme) {
   const auto op = [extreme](OpCall& call) {
     const Value x = call.Input(0);
-    RequireRank(call.Input(1), 0, "dimension");
-    const int axis = NormalizeAxis(call.Int(1), x.rank());
+    const int axis = NormalizeAxis(ReadScalar(call, 1, "dimension"), x.rank());
     Require(x.dim(axis) > 0, "Reduction axis ", axis, " is empty in shape ", x.shape());
     return FirstMax(SearchKeys(x, extreme), axis);
   };

@@ -2,6 +2,7 @@
 
 #include "cc/ir/scatter.h"
 #include "cc/ir/sort.h"
+#include "cc/ops/indexing.h"
 
 namespace tf_opencl::ops {
 namespace {
@@ -49,9 +50,9 @@ void ApplySparse(OpCall& call, const TrainingRule& rule) {
   const Value order = ArgSort(indices);
   const Value rows = Take(indices, order, 0);
   const Value occurrence = Iota(rows.shape(), 0) - SearchSorted(rows, rows, Side::kLeft);
-  const Value in_range = (rows >= 0) & (Cast(rows, DType::kInt64) < variables[0].dim(0));
-  const int64_t rounds = call.Read(Select(All(in_range, {0}), Max(occurrence, {0}) + 1, 0))[0];
-  Require(rounds > 0, "an index is not in [0, ", variables[0].dim(0), ")");
+  const int64_t size = variables[0].dim(0);
+  const int64_t rounds = ReadSize(call, Max(occurrence, {0}) + 1, InRange(rows, size),
+                                  StrCat("an index is not in [0, ", size, ")"));
 
   step.grad = Take(step.grad, order, 0);
   for (int64_t round = 0; round < rounds; ++round) {
