@@ -5,7 +5,6 @@ import inspect
 import zlib
 
 import numpy as np
-import pytest
 import tensorflow as tf
 from tensorflow.python.framework import ops
 
@@ -76,6 +75,9 @@ class Call:
         op = getattr(tf.raw_ops, self.row.op)
         return op(**dict(zip(inspect.signature(op).parameters, inputs, strict=False)), **attrs)
 
+    def arrays(self):
+        return [array for _, array in self._leaves]
+
     def feeds(self):
         """The run-time arguments, by position, on the current device."""
         feeds = {
@@ -144,7 +146,7 @@ def _has_gradient(row):
         return False
 
 
-def _run(call, device, order, graph=False, launches=False):
+def run(call, device, order, graph=False, launches=False):
     """Lists of arrays: the outputs and the variables, then the gradients of each order."""
     function = call.row.reference if device == REFERENCE else None
     if "seed" in call.row.attrs:
@@ -208,13 +210,20 @@ def _narrowed(want, like):
     ]
 
 
+def _error(call, device):
+    try:
+        run(call, device, 0)
+    except tf.errors.OpError as error:
+        return error
+    return None
+
+
 def check_error(row, choice):
     call = Call(row, choice)
-    with pytest.raises(tf.errors.OpError) as on_cpu:
-        _run(call, REFERENCE, 0)
-    with pytest.raises(on_cpu.type) as on_device:
-        _run(call, DEVICE, 0)
-    assert "Could not satisfy device" not in on_device.value.message
+    want, got = _error(call, REFERENCE), _error(call, DEVICE)
+    assert want, "the CPU accepts this call"
+    assert type(got) is type(want), f"the CPU says: {want}; the device says: {got}"
+    assert "Could not satisfy device" not in got.message
 
 
 def check_values(row, choice, gradients=True, graph=True):
@@ -226,7 +235,7 @@ def check_values(row, choice, gradients=True, graph=True):
     order = row.diff if gradients and _has_gradient(row) else 0
     call = Call(row, choice)
     is_native = row.reference or choice in registry.choices(row.op, "CPU")
-    want = _run(call if is_native else Call(row, choice, widen=True), REFERENCE, order)
+    want = run(call if is_native else Call(row, choice, widen=True), REFERENCE, order)
     # Small int32 results are computed on the host.
     launches = (
         row.launches
@@ -234,11 +243,11 @@ def check_values(row, choice, gradients=True, graph=True):
         and any(y.size and y.dtype != np.int32 for y in want[0])
     )
     for mode in ("eager", "graph") if graph else ("eager",):
-        got = _run(call, DEVICE, order, mode == "graph", launches)
+        got = run(call, DEVICE, order, mode == "graph", launches)
         try:
             _assert_same(row, got, want if is_native else _narrowed(want, got), mode)
         except AssertionError:
             if choice.get(registry.main_attr(row.op)) not in HALVES or not row.tol:
                 raise
-            exact = _run(Call(row, choice, widen=True), REFERENCE, order)
+            exact = run(Call(row, choice, widen=True), REFERENCE, order)
             _assert_same(row, got, _narrowed(exact, got), mode)

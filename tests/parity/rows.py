@@ -8,6 +8,7 @@ for an input that is a list. Keywords are the op's attributes, or the options of
 """
 
 import dataclasses
+import functools
 from collections.abc import Callable
 
 import ml_dtypes
@@ -80,6 +81,17 @@ class Generator:
     draw: Callable
     dtype: tf.DType | None = None  # Overrides the dtype of the op's input.
     is_variable: bool = False
+    shape: tuple = ()
+    with_shape: Callable | None = None  # Makes the same kind of values in another shape.
+
+
+def _reshapable(make):
+    @functools.wraps(make)
+    def wrapper(*shape, **options):
+        with_shape = functools.partial(wrapper, **options)
+        return dataclasses.replace(make(*shape, **options), shape=shape, with_shape=with_shape)
+
+    return wrapper
 
 
 def generated(draw, dtype=None):
@@ -101,6 +113,7 @@ def _with_imaginary_part(draw_part, dtype):
     return draw_part() + 1j * draw_part() if dtype.is_complex else draw_part()
 
 
+@_reshapable
 def normal(*shape, scale=1.0, dtype=None):
     """Ordinary values of any dtype: Gaussian floats, integers up to 9, or bools."""
 
@@ -114,17 +127,20 @@ def normal(*shape, scale=1.0, dtype=None):
     return Generator(draw, dtype)
 
 
+@_reshapable
 def uniform(*shape, low=0.0, high=1.0, dtype=None):
     return Generator(
         lambda rng, dtype: _with_imaginary_part(lambda: rng.uniform(low, high, shape), dtype), dtype
     )
 
 
+@_reshapable
 def integers(*shape, low=0, high, dtype=None):
     """Whole numbers in [low, high), such as indices or values with ties."""
     return Generator(lambda rng, dtype: rng.integers(low, high, shape), dtype)
 
 
+@_reshapable
 def positive(*shape, dtype=None):
     """Floats in [0.5, 2), or integers from 1 to 5."""
     whole, real = integers(*shape, low=1, high=6), uniform(*shape, low=0.5, high=2)
@@ -133,6 +149,7 @@ def positive(*shape, dtype=None):
     )
 
 
+@_reshapable
 def distinct(*shape, dtype=None):
     """Shuffled values without ties, as far as the dtype has that many."""
 
@@ -157,6 +174,7 @@ def awkward_values(dtype):
     return np.concatenate([sizes, -sizes, [np.nan]])
 
 
+@_reshapable
 def awkward(*shape, dtype=None):
     """Awkward values in random order; all of them if the shape has room for 21."""
 
