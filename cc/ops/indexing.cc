@@ -33,7 +33,7 @@ Value FlatIndices(const Value& coordinates, const Dims& shape) {
   Value inside = Literal(1, DType::kBool);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     Value coordinate = Pick(coordinates, -1, axis);
-    flat = flat * shape[axis] + coordinate;
+    flat = flat * shape[axis] + Cast(coordinate, dtype);
     inside = inside & InRange(coordinate, shape[axis]);
   }
   return Select(inside, flat, -1);

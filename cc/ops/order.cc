@@ -15,8 +15,12 @@ Sorted FirstK(const Value& x, Order order, int64_t k) {
 }
 
 Results TopKV2(OpCall& call) {
-  RequireMinRank(call.Input(0), 1, "input");
-  const Sorted top = FirstK(call.Input(0), Order::kDescending, ReadScalar(call, 1, "k"));
+  Value x = call.Input(0);
+  RequireMinRank(x, 1, "input");
+  const int index_bits = 8 * SizeOf(call.OutputType(1));
+  Require(x.dim(-1) >> (index_bits - 1) == 0, "indices of ", call.OutputType(1), " can't count ",
+          x.dim(-1), " columns");
+  const Sorted top = FirstK(x, Order::kDescending, ReadScalar(call, 1, "k"));
   return {top.keys, top.positions};
 }
 

@@ -12,6 +12,7 @@ namespace {
 
 Value Where(OpCall& call) {
   Value x = call.Input(0);
+  RequireMinRank(x, 1, "input");
   Value mask = Flatten(x.dtype() == DType::kBool ? x : x != 0);
   return Coordinates(TruePositions(mask, call.Read(CountTrue(mask))[0]), x.shape());
 }
