@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "cc/plugin/failure_trap.h"
 #include "cc/plugin/status.h"
 #include "tensorflow/c/experimental/stream_executor/stream_executor.h"
 
@@ -40,33 +41,29 @@ void CopyBetween(Device& to, runtime::Buffer destination, Device& from, runtime:
   }
 }
 
+template <typename F>
+void GuardAndReport(TF_Status* status, F&& body) {
+  Guard(status, body);
+  if (TF_GetCode(status) == TF_OK) return;
+  FailureTrap::Report(Error(static_cast<Code>(TF_GetCode(status)), TF_Message(status)));
+}
+
 // Goes by the addresses, since TensorFlow can be wrong about where a tensor is: it takes any int32
 // tensor to be on the host, for one.
 void Transfer(void* destination, const void* source, int64_t bytes, TF_Status* status) {
-  Guard(status, [&] {
-    Device* const to = OwnerOf(destination);
-    Device* const from = OwnerOf(source);
-    if (!to && !from) {
-      std::copy_n(static_cast<const char*>(source), bytes, static_cast<char*>(destination));
-    } else if (!to) {
-      from->queue().Download(destination, from->memory().Resolve(source), bytes);
-    } else if (!from) {
-      to->queue().Upload(to->memory().Resolve(destination), source, bytes);
-    } else if (to == from) {
-      to->queue().Copy(to->memory().Resolve(destination), to->memory().Resolve(source), bytes);
-    } else {
-      CopyBetween(*to, to->memory().Resolve(destination), *from, from->memory().Resolve(source),
-                  bytes);
-    }
-  });
+  GuardAndReport(status, [&] { CopyBytes(destination, source, bytes); });
 }
 
 template <typename Pattern>
-void Fill(const SP_Device* device, SP_Stream, SP_DeviceMemoryBase* location, Pattern pattern,
+void Fill(const SP_Device*, SP_Stream, SP_DeviceMemoryBase* location, Pattern pattern,
           uint64_t bytes, TF_Status* status) {
-  Guard(status, [&] {
-    Device& owner = DeviceOf(device);
-    owner.queue().Fill(owner.memory().Resolve(location->opaque), &pattern, sizeof(pattern), bytes);
+  GuardAndReport(status, [&] {
+    void* const start = location->opaque;
+    if (Device* owner = OwnerOf(start)) {
+      owner->queue().Fill(owner->memory().Resolve(start), &pattern, sizeof(pattern), bytes);
+    } else {
+      std::fill_n(static_cast<Pattern*>(start), bytes / sizeof(pattern), pattern);
+    }
   });
 }
 
@@ -75,13 +72,17 @@ void Wait(const SP_Device* device, TF_Status* status) {
 }
 
 void Allocate(const SP_Device* device, uint64_t bytes, int64_t, SP_DeviceMemoryBase* memory) {
+  runtime::MemoryPool& pool = DeviceOf(device).memory();
   memory->struct_size = SP_DEVICE_MEMORY_BASE_STRUCT_SIZE;
-  memory->opaque = nullptr;
   memory->size = bytes;
   try {
-    memory->opaque = DeviceOf(device).memory().Allocate(bytes);
-  } catch (const std::exception&) {
-    memory->size = 0;
+    memory->opaque = pool.Allocate(bytes);
+  } catch (const Error& failure) {
+    // Outside our kernels the tensor is about to be copied to. Without an address that would be
+    // "Dst tensor is not initialized"; with a placeholder the copy fails with the true cause.
+    memory->opaque = FailureTrap::Report(failure) ? nullptr : pool.Placeholder(bytes, failure);
+  } catch (const std::bad_alloc&) {
+    memory->opaque = nullptr;
   }
 }
 
@@ -248,6 +249,24 @@ void SetPlatformFunctions(SP_PlatformFns& platform) {
 }
 
 }  // namespace
+
+void CopyBytes(void* destination, const void* source, int64_t bytes) {
+  Device* const to = OwnerOf(destination);
+  Device* const from = OwnerOf(source);
+  if (!to && !from) {
+    std::copy_n(static_cast<const char*>(source), bytes, static_cast<char*>(destination));
+  } else if (!to) {
+    from->queue().Download(destination, from->memory().Resolve(source), bytes);
+  } else if (!from) {
+    to->queue().Upload(to->memory().Resolve(destination), source, bytes);
+  } else if (to == from) {
+    to->queue().Copy(to->memory().Resolve(destination), to->memory().Resolve(source), bytes);
+  } else {
+    CopyBetween(*to, to->memory().Resolve(destination), *from, from->memory().Resolve(source),
+                bytes);
+  }
+}
+
 }  // namespace tf_opencl::plugin
 
 __attribute__((visibility("default"))) void SE_InitPlugin(SE_PlatformRegistrationParams* params,

@@ -14,6 +14,9 @@ namespace tf_opencl::plugin {
 
 inline constexpr char kDeviceType[] = "OPENCL";
 
+// Either address may be in the host's memory or in any device's.
+void CopyBytes(void* destination, const void* source, int64_t bytes);
+
 }  // namespace tf_opencl::plugin
 
 #endif  // TF_OPENCL_CC_PLUGIN_STREAM_EXECUTOR_H_
