@@ -1,0 +1,20 @@
+load(":build_config.bzl", "CORE", "LIBRARIES")
+load("//scripts/bazel:layers.bzl", "native_libraries")
+
+exports_files(["pyproject.toml"])
+
+native_libraries()
+
+# Loads the libraries above into TensorFlow and compares their answers with the CPU's.
+sh_test(
+    name = "verify_test",
+    srcs = ["//scripts/bazel:verify.sh"],
+    args = ["$(rootpath @inputs//:python)"],
+    data = glob(
+        ["tf_opencl/**"],
+        exclude = [
+            "**/*.pyc",
+            "**/*.so",
+        ],
+    ) + [CORE] + LIBRARIES.values() + ["@inputs//:python"],
+)

@@ -1,0 +1,6 @@
+load("//scripts/bazel:layers.bzl", "layer")
+
+layer(
+    name = "compiler",
+    generated = ["//kernels:embedded"],
+)

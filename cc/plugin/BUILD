@@ -1,0 +1,6 @@
+load("//scripts/bazel:layers.bzl", "layer")
+
+layer(
+    name = "plugin",
+    external = ["@inputs//:tensorflow"],
+)

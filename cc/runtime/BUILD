@@ -1,0 +1,6 @@
+load("//scripts/bazel:layers.bzl", "layer")
+
+layer(
+    name = "runtime",
+    external = ["@inputs//:opencl"],
+)

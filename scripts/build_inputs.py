@@ -1,0 +1,86 @@
+"""Finds the headers and libraries that the native build needs, and downloads those it can't find.
+
+Run as a script, it prints them as JSON for Bazel: build_inputs.py DOWNLOAD_FOLDER
+"""
+
+import importlib.util
+import json
+import platform
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import tomllib
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def tensorflow(downloads: Path) -> Path:
+    """The folder of TensorFlow's package, in the version that the `tensorflow` extra names."""
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    wanted = extras["optional-dependencies"]["tensorflow"][0].partition("==")[2].partition("*")[0]
+    # pip hides the environment being installed into from imports, but not from sysconfig.
+    for site in (sysconfig.get_path("platlib"), *sys.path):
+        installed = any(Path(site).glob(f"tensorflow*-{wanted}*.dist-info"))
+        if installed and (Path(site) / "tensorflow/include").is_dir():
+            return Path(site) / "tensorflow"
+    name = "tensorflow-cpu" if platform.machine() == "x86_64" else "tensorflow"
+    parts = ("tensorflow/include/", "tensorflow/libtensorflow_")
+    return _unpack(f"{name}=={wanted}*", parts, downloads / f"tensorflow-{wanted}x") / "tensorflow"
+
+
+def opencl_headers(downloads: Path) -> Path:
+    """The folder that holds cl.h."""
+    for prefix in (sys.prefix, "/usr/local", "/usr"):
+        if (Path(prefix) / "include/CL/cl.h").exists():
+            return Path(prefix) / "include/CL"
+    # These are Khronos's headers, and serve any vendor's driver.
+    folder = "nvidia/cu13/include/CL"
+    return _unpack("nvidia-cuda-opencl==13.*", (folder,), downloads / "opencl") / folder
+
+
+def pybind11_headers() -> Path:
+    spec = importlib.util.find_spec("pybind11")
+    if spec is None or spec.origin is None:
+        sys.exit(f"pybind11 is missing: run `{sys.executable} -m pip install pybind11`")
+    return Path(spec.origin).parent / "include"
+
+
+def python_headers() -> Path:
+    folder = Path(sysconfig.get_path("include"))
+    if not (folder / "Python.h").exists():
+        sys.exit(f"Python.h is not in {folder}: install your system's python3-dev")
+    return folder
+
+
+def _unpack(requirement: str, prefixes: tuple[str, ...], destination: Path) -> Path:
+    """Unpacks part of a wheel, which takes far less time than installing it."""
+    if not destination.exists():
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
+            download = ["download", "--no-deps", "--only-binary=:all:", "--dest", scratch]
+            command = [sys.executable, "-m", "pip", *download, requirement]
+            subprocess.run(command, check=True, stdout=sys.stderr)
+            with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
+                names = [name for name in wheel.namelist() if name.startswith(prefixes)]
+                wheel.extractall(Path(scratch) / "parts", names)
+            (Path(scratch) / "parts").rename(destination)
+    return destination
+
+
+def main() -> None:
+    downloads = Path(sys.argv[1]).resolve()
+    found = {
+        "interpreter": sys.executable,
+        "python": python_headers(),
+        "pybind11": pybind11_headers(),
+        "opencl": opencl_headers(downloads),
+        "tensorflow": tensorflow(downloads),
+    }
+    print(json.dumps(found, default=str))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,147 @@
+"""Builds the native libraries that build_config.bzl describes, with Ninja, into tf_opencl/.
+
+setup.py calls this too. It builds only what has changed, on every core, and uses ccache if that is
+installed. CXX, CXXFLAGS and LDFLAGS are honoured.
+"""
+
+import argparse
+import filecmp
+import os
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import build_inputs
+from build_inputs import ROOT
+
+CONFIG = runpy.run_path(str(ROOT / "build_config.bzl"))
+LIBRARIES = [CONFIG["CORE"], *CONFIG["LIBRARIES"].values()]
+OUT = Path("build/native")
+
+RULES = """builddir = {out}
+rule compile
+  command = {cache} {compiler} -I. {compile_flags} $flags -MMD -MF $out.d -c $in -o $out
+  depfile = $out.d
+  deps = gcc
+  description = Compiling $in
+rule link
+  command = {compiler} $in -o $out $flags {link_flags}
+  description = Linking $out
+rule embed
+  command = {python} scripts/embed_kernels.py $out $in
+  description = Embedding kernels/
+"""
+
+
+class NinjaFile:
+    def __init__(self) -> None:
+        compiler = os.environ.get("CXX", "g++")
+        if not shutil.which(shlex.split(compiler)[0]):
+            sys.exit(f"{compiler} was not found: install g++, or name a C++17 compiler in CXX")
+        self.text = RULES.format(
+            out=OUT,
+            cache="ccache" if shutil.which("ccache") else "",
+            compiler=compiler,
+            compile_flags=_quote([*CONFIG["COPTS"], *_environment("CXXFLAGS")]),
+            link_flags=_quote([*CONFIG["LINKOPTS"], *_environment("LDFLAGS")]),
+            python=_quote([sys.executable]),
+        )
+
+    def add(self, rule: str, output: Path, inputs: Iterable[Path], flags: Sequence[str]) -> Path:
+        self.text += f"build {output}: {rule} {' '.join(map(str, inputs))}\n"
+        self.text += f"  flags = {_quote(flags)}\n"
+        return output
+
+    def compile(self, sources: Iterable[Path], flags: Sequence[str]) -> list[Path]:
+        return [self.add("compile", OUT / f"{source}.o", [source], flags) for source in sources]
+
+
+def build(destination: Path, with_tests: bool = False) -> list[Path]:
+    """Puts the libraries into `destination`, and returns the test programs that it built."""
+    ninja = NinjaFile()
+    tests = _describe(ninja)
+    (ROOT / OUT).mkdir(parents=True, exist_ok=True)
+    (ROOT / OUT / "build.ninja").write_text(ninja.text, "utf-8")
+    targets = [*(OUT / name for name in LIBRARIES), *(tests if with_tests else [])]
+    jobs = f"-j{len(os.sched_getaffinity(0))}"
+    program = shutil.which("ninja") or str(Path(sys.executable).with_name("ninja"))
+    if subprocess.call([program, jobs, "-f", OUT / "build.ninja", *targets], cwd=ROOT):
+        sys.exit("The native build failed.")
+    destination.mkdir(parents=True, exist_ok=True)
+    for name in LIBRARIES:
+        built, installed = ROOT / OUT / name, destination / name
+        if not (installed.exists() and filecmp.cmp(built, installed)):
+            installed.unlink(missing_ok=True)  # Overwriting would crash a process that uses it.
+            shutil.copy2(built, installed)
+    return [ROOT / test for test in tests] if with_tests else []
+
+
+def _describe(ninja: NinjaFile) -> list[Path]:
+    """Adds every target, and returns the test programs."""
+    downloads = ROOT / "build/downloads"
+    tensorflow = build_inputs.tensorflow(downloads)
+    opencl = [f"-idirafter{build_inputs.opencl_headers(downloads).parent}"]
+    headers = {
+        "plugin": [tensorflow / "include"],
+        "python": [build_inputs.python_headers(), build_inputs.pybind11_headers()],
+    }
+
+    def objects(layer: str) -> list[Path]:
+        sources = [s for s in _files(f"cc/{layer}/**/*.cc") if not s.name.endswith("_test.cc")]
+        includes = [f"-isystem{folder}" for folder in headers.get(layer, [])]
+        flags = CONFIG["LAYER_COPTS"].get(layer, CONFIG["OPTIMIZED"])
+        return ninja.compile(sources, [*flags, *includes, *opencl])
+
+    def library(name: str, inputs: list[Path], flags: Sequence[str] = ()) -> Path:
+        shared = ["-shared", f"-Wl,-soname,{name}", "-Wl,-rpath,$ORIGIN"]
+        return ninja.add("link", OUT / name, inputs, [*shared, *flags])
+
+    kernels = [file for file in _files("kernels/**/*") if file.name != "BUILD"]
+    embedded = ninja.compile([ninja.add("embed", OUT / "kernels.cc", kernels, [])], [])
+    # The linker keeps the first copy of an inline function, which should be an optimised one.
+    layers = sorted(CONFIG["LAYERS"], key=lambda layer: layer in CONFIG["LAYER_COPTS"])
+    parts = [o for layer in layers if layer not in CONFIG["LIBRARIES"] for o in objects(layer)]
+    core = library(CONFIG["CORE"], parts + embedded, ["-Wl,-z,defs"])
+    link_tensorflow = [f"-L{tensorflow}", *(f"-l:{n}" for n in CONFIG["TENSORFLOW_LIBRARIES"])]
+    for layer, name in CONFIG["LIBRARIES"].items():
+        library(name, [*objects(layer), core], link_tensorflow if layer == "plugin" else [])
+
+    # Ops register themselves, so a test may need the core without naming any of its symbols.
+    link_core = ["-Wl,--no-as-needed", str(core), f"-Wl,-rpath,{ROOT / OUT}"]
+    tests = ninja.compile(_files("cc/**/*_test.cc"), [*CONFIG["TEST_COPTS"], *opencl])
+    return [
+        ninja.add("link", t.with_suffix("").with_suffix(""), [t, core], link_core) for t in tests
+    ]
+
+
+def _files(pattern: str) -> list[Path]:
+    return sorted(file.relative_to(ROOT) for file in ROOT.glob(pattern) if file.is_file())
+
+
+def _environment(name: str) -> list[str]:
+    return shlex.split(os.environ.get(name, ""))
+
+
+def _quote(words: Iterable[str]) -> str:
+    return shlex.join(words).replace("$", "$$")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--test", action="store_true", help="also build and run the C++ tests")
+    tests = build(ROOT / "tf_opencl", with_tests=parser.parse_args().test)
+    failed = []
+    for test in tests:
+        print(f"Running {test.relative_to(ROOT / OUT)}", flush=True)
+        if subprocess.call([test], cwd=ROOT):
+            failed.append(test.name)
+    if failed:
+        sys.exit(f"Failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
