@@ -1,6 +1,13 @@
-"""The `--slow` option, which adds the tests that are too long for every run."""
+"""Loads the device, and adds `--slow` for the tests that are too long for every run."""
+
+import importlib
+import os
 
 import pytest
+
+# This has to come before any test module runs an op.
+if "OPENCL" in os.environ.get("TF_DEVICE_UNDER_TEST", "OPENCL"):
+    importlib.import_module("tf_opencl")
 
 
 def pytest_addoption(parser):

@@ -2,12 +2,13 @@
 
 import ctypes
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tf_opencl import _native
 from tf_opencl.errors import UnavailableError
 
+_LOADER = "libOpenCL.so.1"
 _DRIVERS = {
     "AMD": "for the AMD GPU, install ROCm's `rocm-opencl-runtime`, or `mesa-opencl-icd` and set "
     "RUSTICL_ENABLE=radeonsi",
@@ -32,12 +33,18 @@ class Finding:
         return f"{self.cause}. Remedy: {self.remedy}."
 
 
+class NoDeviceError(UnavailableError):
+    def __init__(self, findings: list[Finding]) -> None:
+        super().__init__(" ".join(["No OpenCL device was found.", *map(str, findings)]))
+        self.findings = findings
+
+
 @dataclass(frozen=True)
 class Machine:
     """The places where Linux shows its GPUs and their drivers."""
 
     root: Path = Path("/")
-    loader: str = "libOpenCL.so.1"
+    loader: str = field(default_factory=lambda: os.environ.get("TF_OPENCL_LIBRARY") or _LOADER)
 
     def gpu_vendors(self) -> list[str]:
         cards = self.root.glob("sys/bus/pci/devices/*")
@@ -67,28 +74,32 @@ class Machine:
 
 
 def require_devices() -> list[_native.DeviceInfo]:
-    """Returns the OpenCL devices. Raises UnavailableError, with the causes, if there is none."""
+    """Returns the OpenCL devices. Raises NoDeviceError if there is none."""
     try:
-        devices, complaint = _native.devices(), ""
+        devices, complaints = _native.devices(), _native.skipped_devices()
     except RuntimeError as error:
-        devices, complaint = [], f" ({error})"
+        devices, complaints = [], [str(error)]
     if not devices:
-        findings = " ".join(map(str, diagnose(Machine())))
-        raise UnavailableError(f"No OpenCL device was found{complaint}. {findings}")
+        findings = diagnose(Machine())
+        if findings[0].kind != "no-loader":
+            findings = [Finding("refused", c, "update the driver") for c in complaints] + findings
+        raise NoDeviceError(findings)
     return devices
 
 
 def diagnose(machine: Machine) -> list[Finding]:
     """Why there is no device. Never empty."""
     install = "; ".join([*machine.gpu_remedies(), _CPU_DRIVER])
-    if _load_error(machine.loader):
-        cause = f"The OpenCL loader {machine.loader} is not installed"
-        return [Finding("no-loader", cause, f"install `ocl-icd-libopencl1`; then, {install}")]
-    if not machine.drivers():
-        return [Finding("no-driver", f"{machine.driver_folder()} names no driver", install)]
+    if error := _load_error(machine.loader):
+        remedy = f"install `ocl-icd-libopencl1`; then, {install}"
+        if os.environ.get("TF_OPENCL_LIBRARY"):
+            remedy = "correct or unset TF_OPENCL_LIBRARY"
+        return [Finding("no-loader", f"There is no OpenCL loader ({error})", remedy)]
     if (chosen := os.environ.get("TF_OPENCL_VISIBLE_DEVICES")) is not None:
         cause = f"TF_OPENCL_VISIBLE_DEVICES is {chosen!r}, which selects none"
         return [Finding("hidden", cause, "unset it, and see `tf-opencl devices`")]
+    if not machine.drivers():
+        return [Finding("no-driver", f"{machine.driver_folder()} names no driver", install)]
     cause = "The installed drivers support none of this machine's hardware"
     return obstacles(machine) or [Finding("no-hardware", cause, install)]
 

@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from tf_opencl import _native, compatibility, diagnosis, shims
+from tf_opencl import _native, compatibility, cpu_runtime, diagnosis, shims
 from tf_opencl.errors import UnavailableError
 
 PLUGIN = Path(__file__).with_name("libtf_opencl.so")
@@ -46,6 +46,7 @@ def load() -> None:
 
 def load_on_import() -> None:
     """Loads the plug-in. Where that can't be done, warns and leaves TensorFlow on the CPU."""
+    cpu_runtime.use_if_needed()
     if _is_command_line():
         return
     try:

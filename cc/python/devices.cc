@@ -64,6 +64,7 @@ TF_OPENCL_BINDINGS(module) {
       .def_readonly("has_fp64", &DeviceInfo::has_fp64)
       .def_readonly("has_subgroups", &DeviceInfo::has_subgroups);
   module.def("devices", Devices, WithoutGil());
+  module.def("skipped_devices", runtime::SkippedDevices, WithoutGil());
   module.def("counters", Counters, "index"_a = 0);
   module.def("memory_stats", MemoryStats, "index"_a = 0);
   module.def("reset_peak_memory", ResetPeakMemory, "index"_a = 0);

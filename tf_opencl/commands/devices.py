@@ -15,7 +15,9 @@ def run(arguments: argparse.Namespace) -> Report:
     _native.check_settings()
     devices = describe_all()
     header = ("DEVICE", "NAME", "TYPE", "DRIVER", "MEMORY", "COMPUTE UNITS", "FP16", "FP64")
-    return Report({"devices": devices}, table([header, *map(_row, devices)]))
+    left_out = _native.skipped_devices()
+    text = "\n".join([table([header, *map(_row, devices)]), *left_out])
+    return Report({"devices": devices, "left_out": left_out}, text)
 
 
 def describe_all() -> list[dict[str, Any]]:

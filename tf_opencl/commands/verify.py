@@ -9,14 +9,12 @@ import platform
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
-from functools import partial
 from importlib import metadata
 from typing import Any
 
 import tf_opencl
 from tf_opencl import _native, diagnosis, loader
 from tf_opencl.commands import Report, add_device_argument, chosen_device, devices
-from tf_opencl.errors import UnavailableError
 
 _PACKAGES = ("tensorflow", "tensorflow-cpu", "keras", "numpy")
 _VARIABLES = ("TF_OPENCL_", "OCL_ICD_", "RUSTICL_", "POCL_")
@@ -58,6 +56,7 @@ def run(arguments: argparse.Namespace) -> Report:
         "steps": [asdict(step) for step in steps],
         "launches": launches,
         "devices": devices.describe_all() if found else [],
+        "left_out": _native.skipped_devices() if found else [],
         "system": _system(),
     }
     success = f"/OPENCL:{arguments.device} works: {launches} kernels gave the CPU's answers."
@@ -65,9 +64,9 @@ def run(arguments: argparse.Namespace) -> Report:
 
 
 def _steps(index: int) -> Iterator[Step]:
-    for stage in (_settings, _loader, partial(_driver, index), _plugin):
-        yield (step := stage())
-        if not step.ok:
+    for stage in (lambda: [_settings()], lambda: _loader_and_driver(index), lambda: [_plugin()]):
+        yield from (steps := stage())
+        if not steps[-1].ok:
             return
     from tf_opencl import self_checks
 
@@ -84,28 +83,22 @@ def _settings() -> Step:
     return Step("settings", True, " ".join(f"{n}={os.environ[n]}" for n in names) or "defaults")
 
 
-def _loader() -> Step:
+def _loader_and_driver(index: int) -> list[Step]:
+    has_loader = Step("loader", True, "OpenCL is installed")
     try:
-        diagnosis.require_devices()
-    except UnavailableError:
-        first, *_ = diagnosis.diagnose(diagnosis.Machine())
-        if first.kind == "no-loader":
-            return Step("loader", False, first.cause, first.remedy)
-    except ValueError:
-        pass  # A setting that concerns devices; the next step reports it.
-    return Step("loader", True, "OpenCL is installed")
-
-
-def _driver(index: int) -> Step:
-    machine = diagnosis.Machine()
-    try:
-        device = chosen_device(index)
-    except UnavailableError:
-        findings = diagnosis.diagnose(machine)
-        causes = "; ".join(finding.cause for finding in findings)
-        return Step("driver", False, causes, "; ".join(finding.remedy for finding in findings))
+        return [has_loader, _driver(chosen_device(index))]
+    except diagnosis.NoDeviceError as error:
+        causes = "; ".join(finding.cause for finding in error.findings)
+        remedies = "; ".join(finding.remedy for finding in error.findings)
+        if error.findings[0].kind == "no-loader":
+            return [Step("loader", False, causes, remedies)]
+        return [has_loader, Step("driver", False, causes, remedies)]
     except ValueError as error:
-        return Step("driver", False, str(error), "choose another device")
+        return [has_loader, Step("driver", False, str(error), "choose another device")]
+
+
+def _driver(device: _native.DeviceInfo) -> Step:
+    machine = diagnosis.Machine()
     detail = f"{device.name}, {device.platform} {device.driver_version}"
     if any(found.is_gpu for found in _native.devices()) or not machine.gpu_vendors():
         return Step("driver", True, detail + ("" if device.is_gpu else " (not a GPU)"))

@@ -1,0 +1,83 @@
+"""`tf-opencl coverage`."""
+
+import zipfile
+from pathlib import Path
+
+import keras
+import pytest
+import tensorflow as tf
+
+from tf_opencl import _native
+
+
+@keras.saving.register_keras_serializable()
+class Root(keras.Layer):
+    def call(self, x):
+        return tf.linalg.sqrtm(x)
+
+
+def model_with(layer):
+    return keras.Sequential([keras.Input([2, 2]), layer, keras.layers.Dense(3, "relu")])
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / "plain.keras"
+    model_with(keras.layers.Identity()).save(path)
+    return path
+
+
+def test_counts_come_from_the_live_registry(command):
+    report = command("coverage", "--json")
+    counts, kinds = report["counts"], {op["name"]: op["kernel"] for op in report["ops"]}
+    assert counts["covered"] == counts["own"] + counts["default"] >= 450
+    assert counts["covered"] + counts["host"] + counts["missing"] == counts["cuda"]
+    assert [kinds[op] for op in ("MatMul", "Reshape", "CudnnRNN")] == ["own", "default", "missing"]
+
+
+def test_the_docs_are_up_to_date(command, tmp_path):
+    if not all(device.has_fp64 for device in _native.devices()):
+        pytest.skip("the docs describe a device with doubles")
+    command("coverage", "--markdown", tmp_path / "coverage.md")
+    written = (Path(__file__).parents[2] / "docs/coverage.md").read_text()
+    assert written == (tmp_path / "coverage.md").read_text(), (
+        "run `tf-opencl coverage --markdown docs/coverage.md`"
+    )
+
+
+def test_a_model_without_fallbacks(command, archive):
+    report = command("coverage", archive, "--json")
+    assert report["fallbacks"] == [] and {"MatMul", "ReluGrad"} <= {u["op"] for u in report["uses"]}
+
+
+def test_both_formats_show_the_fallback(command, tmp_path):
+    model = model_with(Root())
+    model.save(tmp_path / "model.keras")
+    model.export(tmp_path / "saved", verbose=False)
+    for name in ("model.keras", "saved", "saved/saved_model.pb"):
+        found = command("coverage", tmp_path / name, "--json")["fallbacks"]
+        assert [use["op"] for use in found] == ["MatrixSquareRoot"]
+
+
+def test_names_stay_text_in_html(command, archive, tmp_path):
+    named = tmp_path / "<img src=x>$rows.keras"
+    named.write_bytes(archive.read_bytes())
+    command("coverage", named, "--html", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert "&lt;img src=x&gt;$rows.keras" in page and "<img" not in page
+
+
+def test_missing_and_broken_files_name_the_cause(command, archive, tmp_path):
+    def complaint(name, content=None):
+        if content is not None:
+            (tmp_path / name).write_bytes(content)
+        return command("coverage", tmp_path / name, status=1)
+
+    zipfile.ZipFile(tmp_path / "other.keras", "w").close()
+    assert "does not exist" in complaint("absent.keras")
+    assert "has no saved_model.pb" in complaint(".")
+    assert "is empty" in complaint("empty.keras", b"")
+    assert "is not a .keras file" in complaint("text.keras", b"version 1")
+    assert "cut short" in complaint("cut.keras", archive.read_bytes()[:-100])
+    assert "config.json" in complaint("other.keras")
+    assert "damaged" in complaint("saved_model.pb", b"\xff" * 20)

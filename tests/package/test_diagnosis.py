@@ -1,0 +1,61 @@
+"""Each reason for having no device is told apart, on machines made of a few files."""
+
+import os
+
+import pytest
+
+from tf_opencl.diagnosis import Machine, diagnose
+
+LOADS = "libm.so.6"
+AMD_CARD = {"sys/bus/pci/devices/0/class": "0x030000", "sys/bus/pci/devices/0/vendor": "0x1002"}
+INTEL_DISK = {"sys/bus/pci/devices/1/class": "0x010802", "sys/bus/pci/devices/1/vendor": "0x8086"}
+
+
+@pytest.fixture
+def findings(tmp_path, monkeypatch):
+    settings = ("TF_OPENCL_LIBRARY", "TF_OPENCL_VISIBLE_DEVICES")
+    for name in ("OCL_ICD_VENDORS", "RUSTICL_ENABLE", *settings):
+        monkeypatch.delenv(name, raising=False)
+
+    def on_machine(files, loader=LOADS):
+        for name, text in (AMD_CARD | INTEL_DISK | files).items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(f"{text}\n")
+        return {finding.kind: str(finding) for finding in diagnose(Machine(tmp_path, loader))}
+
+    return on_machine
+
+
+def test_no_loader(findings):
+    assert "ocl-icd-libopencl1" in findings({}, loader="libnothing.so")["no-loader"]
+
+
+def test_no_driver_names_the_one_for_the_card(findings):
+    message = findings({})["no-driver"]
+    assert "rocm-opencl-runtime" in message and "intel-opencl-icd" not in message
+
+
+@pytest.mark.parametrize("library", ["libnothing.so", ""])
+def test_a_driver_that_fails_to_load(findings, library):
+    assert "a.icd" in findings({"etc/OpenCL/vendors/a.icd": library})["broken-driver"]
+
+
+def test_no_permission(findings, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda path, mode: False)
+    found = findings({"etc/OpenCL/vendors/a.icd": LOADS, "dev/kfd": "", "dev/dri/renderD128": ""})
+    assert list(found) == ["no-permission"]
+    assert all(word in found["no-permission"] for word in ("kfd", "renderD128", "usermod"))
+
+
+def test_rusticl_not_enabled(findings):
+    found = findings({"etc/OpenCL/vendors/rusticl.icd": "libRusticlOpenCL.so.1"})
+    assert "RUSTICL_ENABLE=radeonsi" in found["rusticl-disabled"]
+
+
+def test_all_devices_hidden(findings, monkeypatch):
+    monkeypatch.setenv("TF_OPENCL_VISIBLE_DEVICES", "")
+    assert list(findings({"etc/OpenCL/vendors/a.icd": LOADS})) == ["hidden"]
+
+
+def test_drivers_for_other_hardware(findings):
+    assert list(findings({"etc/OpenCL/vendors/a.icd": LOADS})) == ["no-hardware"]

@@ -1,0 +1,79 @@
+"""Bad starts: the import says what is wrong, and TensorFlow still works on the CPU."""
+
+import pytest
+from processes import run_python
+
+from tf_opencl import compatibility
+from tf_opencl.errors import UnavailableError
+
+STILL_WORKS = """
+import tensorflow as tf
+assert not tf.config.list_physical_devices("OPENCL")
+assert tf.constant(2.0) * 3 == 6
+try:
+    with tf.device("/OPENCL:0"):
+        pass
+except ValueError as error:
+    print(error)
+"""
+
+
+def test_without_a_device(tmp_path):
+    done = run_python("import tf_opencl" + STILL_WORKS, **hide_drivers(tmp_path))
+    for output in (done.stderr, done.stdout):
+        assert "names no driver" in output and "pocl-opencl-icd" in output
+
+
+def test_without_a_loader():
+    done = run_python("import tf_opencl" + STILL_WORKS, TF_OPENCL_LIBRARY="/nowhere/libOpenCL.so")
+    assert "/nowhere/libOpenCL.so" in done.stderr and "Remedy" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        ("import tensorflow; tensorflow.__version__ = '2.20.0'", "TensorFlow 2.20.0 is installed"),
+        ("import keras; del keras.src.backend.tensorflow.ops.nn._cpu_only", "has no keras."),
+    ],
+)
+def test_with_an_unsupported_version(damage, cause):
+    done = run_python(f"{damage}\nimport tf_opencl" + STILL_WORKS)
+    assert cause in done.stderr and "supports TensorFlow 2.22" in done.stderr
+
+
+def test_without_tensorflow():
+    done = run_python(
+        "import sys; sys.modules['tensorflow'] = None\n"
+        "from tf_opencl import cli\n"
+        "sys.exit(cli.main(['devices']))"
+    )
+    assert "/OPENCL:0" in done.stdout and "pip install" in done.stderr
+
+
+def test_after_the_first_op():
+    done = run_python("import tensorflow as tf; tf.constant(1.0); import tf_opencl", status=1)
+    assert "RuntimeError" in done.stderr and "Move `import tf_opencl` above" in done.stderr
+
+
+def test_with_a_mistyped_setting():
+    done = run_python("import tf_opencl", status=1, TF_OPENCL_FUSION="off")
+    assert "TF_OPENCL_FUSION is 'off', but it must be 0 or 1" in done.stderr
+
+
+def test_a_second_copy_of_the_package_does_not_load_the_plugin_again():
+    run_python(
+        "import importlib, tf_opencl, tensorflow as tf\n"
+        "importlib.reload(tf_opencl.loader), importlib.reload(tf_opencl)\n"
+        "assert 'OPENCL' in (tf.constant(1.0) + 1).device"
+    )
+
+
+def test_private_names_may_be_fields():
+    assert compatibility.private("argparse:Action", "option_strings", "format_usage")
+    for arguments in (("argparse:Action", "gone"), ("argparse:gone",), ("gone:gone",)):
+        with pytest.raises(UnavailableError, match=r"has no .*gone.* supports TensorFlow"):
+            compatibility.private(*arguments)
+
+
+def hide_drivers(folder):
+    return {"OCL_ICD_VENDORS": str(folder), "TF_OPENCL_LIBRARY": "libOpenCL.so.1"}

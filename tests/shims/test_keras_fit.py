@@ -1,0 +1,130 @@
+"""`fit` and `evaluate` neither wait nor dawdle between steps, and callbacks can't tell."""
+
+import copy
+import json
+import pickle
+import re
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tf_opencl import _native
+from tf_opencl.shims.keras_logs import LazyLogs
+
+DEVICE, CPU = "/OPENCL:0", "/CPU:0"
+RNG = np.random.default_rng(0)
+# Keys out of order, and a short last batch.
+X = {name: RNG.standard_normal((70, 3), np.float32) for name in ("b", "a")}
+Y = X["a"][:, :1] - X["b"][:, :1]
+
+
+def build():
+    inputs = {name: keras.Input([3], name=name) for name in X}
+    dense = keras.layers.Dense(1, kernel_initializer="ones")
+    model = keras.Model(inputs, dense(inputs["a"] - 2 * inputs["b"]))
+    model.compile("sgd", "mse", metrics=["mae"])
+    return model
+
+
+def fit(model, batch_size=4, **options):
+    return model.fit(X, Y, batch_size, shuffle=False, **{"verbose": 0, **options})
+
+
+def downloaded(function):
+    before = _native.counters()["downloaded_bytes"]
+    function()
+    return _native.counters()["downloaded_bytes"] - before
+
+
+@pytest.mark.parametrize("verbose", [0, 2])
+def test_downloads_do_not_grow_with_the_steps(verbose):
+    blind = keras.callbacks.LambdaCallback(on_train_batch_end=lambda batch, logs: None)
+    with tf.device(DEVICE):
+        model = build()
+        fit(model)
+        for run in (
+            lambda size: fit(model, size, verbose=verbose, callbacks=[blind]),
+            lambda size: model.evaluate(X, Y, size, verbose=verbose),
+        ):
+            run(35), run(2)
+            assert downloaded(lambda: run(2)) == downloaded(lambda: run(35))
+
+
+def test_callbacks_see_what_they_see_on_the_cpu():
+    def logs_on(device):
+        seen = []
+        keep = keras.callbacks.LambdaCallback(on_train_batch_end=lambda _, logs: seen.append(logs))
+        with tf.device(device):
+            fit(build(), callbacks=[keep], epochs=2)
+        return seen  # Read only now, after the metrics have been reset.
+
+    for got, want in zip(logs_on(DEVICE), logs_on(CPU), strict=True):
+        assert list(got) == list(want) and {type(value) for value in got.values()} == {float}
+        assert got == pytest.approx(want, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        dict,
+        copy.copy,
+        copy.deepcopy,
+        lambda logs: {**logs},
+        lambda logs: {} | logs,
+        lambda logs: eval(repr(logs)),
+        lambda logs: json.loads(json.dumps(logs)),
+        lambda logs: pickle.loads(pickle.dumps(logs)),
+        lambda logs: (lambda **options: options)(**logs),
+    ],
+)
+def test_every_way_of_reading_logs_gives_floats(read):
+    logs = read(LazyLogs({"loss": tf.constant(0.5), "nested": {"mae": tf.constant(2.0)}}))
+    assert logs == {"loss": 0.5, "mae": 2.0} and type(logs["loss"]) is float
+
+
+def test_the_progress_bar_shows_each_step_that_it_draws_truly(capsys):
+    losses = []
+    keep = keras.callbacks.LambdaCallback(on_train_batch_end=lambda _, logs: losses.append(logs))
+    with tf.device(DEVICE):
+        fit(build(), callbacks=[keep], verbose=1)
+    drawn = re.findall(
+        r"(\d+)/18\b[^\n\r]*?loss: ([\d.]+)", capsys.readouterr().out.replace("1m", " ")
+    )
+    assert len(drawn) >= 2
+    for step, loss in drawn:
+        assert loss == f"{losses[int(step) - 1]['loss']:.4f}"
+
+
+def test_the_progress_bar_waits_only_to_draw():
+    logger = keras.callbacks.ProgbarLogger()
+    logger.set_params({"verbose": 1, "epochs": 1, "steps": 10})
+    logger.on_epoch_begin(0)
+    first, second = (LazyLogs({"loss": tf.constant(1.0)}) for _ in range(2))
+    logger.on_train_batch_end(0, first)
+    logger.progbar.interval = float("inf")
+    logger.on_train_batch_end(1, second)
+    assert first.fetched and not second.fetched and logger.seen == 2
+
+
+def test_steps_go_round_tf_function_once_their_shapes_are_known(monkeypatch):
+    function_class, calls = type(tf.function(lambda: 0)), []
+    stock = function_class.__call__
+    with tf.device(DEVICE):
+        model = build()
+        fit(model)
+        monkeypatch.setattr(
+            function_class, "__call__", lambda self, *a: calls.append(self.name) or stock(self, *a)
+        )
+        fit(model)
+    assert calls.count("one_step_on_data") == 2  # The full batch and the short one.
+
+
+def test_data_of_unknown_length_ends_the_epoch():
+    with tf.device(CPU):
+        data = tf.data.Dataset.from_tensor_slices((X, Y)).batch(4).filter(lambda x, y: True)
+    with tf.device(DEVICE):
+        model = build()
+        model.fit(data, epochs=2, shuffle=False, verbose=0)
+    assert model.optimizer.iterations == 36
