@@ -54,7 +54,9 @@ def kernels() -> dict[str, list[Kernel]]:
 
 
 def _kind(kernel: Any) -> Kind:
-    return Kind.DEFAULT if kernel.device_type == "DEFAULT" else Kind.OWN
+    if kernel.device_type == "DEFAULT":
+        return Kind.DEFAULT
+    return Kind.HOST if kernel.priority < 0 else Kind.OWN
 
 
 def why_no_kernel(op: str, types: Types) -> str | None:

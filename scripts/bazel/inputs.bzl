@@ -22,13 +22,7 @@ cc_library(
 cc_library(
     name = "tensorflow",
     srcs = {libraries},
-    hdrs = glob([
-        "tensorflow/tensorflow/c/**/*.h",
-        "tensorflow/tensorflow/core/common_runtime/next_pluggable_device/c/*.h",
-        "tensorflow/tensorflow/core/platform/ctstring*.h",
-        "tensorflow/tsl/platform/*.h",
-        "tensorflow/xla/tsl/c/*.h",
-    ]),
+    textual_hdrs = glob(["tensorflow/**"]),
     includes = ["tensorflow"],
     visibility = ["@//cc/plugin:__pkg__"],
 )

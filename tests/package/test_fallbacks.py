@@ -76,6 +76,15 @@ def test_a_variable_on_the_cpu_holds_its_updates_there():
     assert [(f.op, "variable" in f.reason) for f in log] == [("AssignAddVariableOp", True)]
 
 
+@MODES
+def test_an_op_on_a_variable_of_the_device_falls_back_too(wrap):
+    with tf.device(DEVICE):
+        counter = tf.Variable(5, dtype=tf.int64)
+        with tf_opencl.fallbacks() as log:
+            wrap(lambda: tf.raw_ops.ResourceCountUpTo(resource=counter.handle, limit=9, T=tf.int64))()
+    assert [fallback.op for fallback in log] == ["ResourceCountUpTo"] and counter == 6
+
+
 def test_logs_nest():
     with tf_opencl.fallbacks() as outer:
         with tf_opencl.fallbacks() as inner:
