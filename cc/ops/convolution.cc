@@ -1,6 +1,7 @@
 // The convolution ops: their arguments are checked here, and convolve.h does the work.
 
 #include "cc/ops/convolve.h"
+#include "cc/ops/indexing.h"
 #include "cc/ops/registry.h"
 
 namespace tf_opencl::ops {
@@ -81,18 +82,11 @@ Value Conv(OpCall& call) {
   return Reshape(y, JoinDims({batch, SubDims(y.shape(), 1)}));
 }
 
-Dims ShapeArgument(OpCall& call, int index, const char* name) {
-  RequireRank(call.Input(index), 1, name);
-  const Dims shape = call.Ints(index);
-  NumElements(shape);  // Rejects negative sizes and overflow.
-  return shape;
-}
-
 Value InputGradient(OpCall& call, Kind kind) {
   const Layout layout(call, kind.rank);
   const Value filter = call.Input(1), dy = layout.ToChannelsLast(call.Input(2), "out_backprop");
   RequireRank(filter, kind.rank + 2, "filter");
-  const Dims sizes = ShapeArgument(call, 0, "input_sizes");
+  const Dims sizes = ReadShape(call, 0, "input_sizes");
   // Conv2DBackpropInput also takes the height and width alone.
   const bool only_spatial = kind.rank == 2 && !kind.depthwise && sizes.size() == 2;
   const Dims input = only_spatial ? JoinDims({{dy.dim(0)}, sizes, {filter.dim(-2)}})
@@ -107,7 +101,7 @@ Value FilterGradient(OpCall& call, Kind kind) {
   const Layout layout(call, kind.rank);
   const Value x = layout.ToChannelsLast(call.Input(0), "input");
   const Value dy = layout.ToChannelsLast(call.Input(2), "out_backprop");
-  const Dims filter = ShapeArgument(call, 1, "filter_sizes");
+  const Dims filter = ReadShape(call, 1, "filter_sizes");
   const Geometry geometry = CheckGeometry(call, kind, layout, x.shape(), filter);
   RequireShape(dy, geometry.output_shape, "out_backprop, with its channels last,");
   return Reshape(ConvolveFilterGradient(x, dy, geometry.window, geometry.groups), filter);

@@ -127,8 +127,7 @@ Value InputGradientByFolding(const Value& dy, const Value& filter, const Window&
   const Value product =
       MatMul(FeatureMatrices(dy, groups), SwapAxes(FeatureMatrices(filter, groups), 1, 2));
   const Dims shape = JoinDims({SubDims(dy.shape(), 0, -1), window.taps, {groups * filter.dim(-2)}});
-  const Value covers = Covers(window, dy.dim(0)).GatherWindows(MergeGroups(product, shape));
-  return ReduceTaps(Reduction::kSum, covers, window);
+  return Fold(MergeGroups(product, shape), window);
 }
 
 bool FoldingIsFaster(const Value& dy, const Value& filter, const Window& window, int64_t groups) {
@@ -151,17 +150,7 @@ bool FoldingIsFaster(const Value& dy, const Value& filter, const Window& window,
 
 Value DepthwiseInputGradient(const Value& dy, const Value& filter, const Window& window,
                              int64_t channels) {
-  const Value weights = Squeeze(filter, -2);
-  Value terms;
-  if (NumElements(window.strides) == 1) {
-    const Phase only = *PhaseOf(window, weights, 0);
-    terms = Windows(dy, only.window) * only.filter;
-  } else {
-    const Covers covers(window, dy.dim(0));
-    terms = covers.Gather(dy) * covers.GatherTaps(weights);
-  }
-  const Value per_feature = ReduceTaps(Reduction::kSum, terms, window);
-  if (dy.dim(-1) == channels) return per_feature;
+  const Value per_feature = Fold(WithTapAxes(dy) * Squeeze(filter, -2), window);
   const Dims split = JoinDims({{dy.dim(0)}, window.input, {channels, dy.dim(-1) / channels}});
   return Sum(Reshape(per_feature, split), {-1});
 }

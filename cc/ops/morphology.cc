@@ -24,10 +24,11 @@ struct Dilation {
     peaks = Peaks(sums, window);
   }
 
-  Value Winners() const { return FirstTap(sums == WithTapAxes(peaks), window); }
-  Value OutputGradient(const OpCall& call) const {
+  // The gradient of `sums`.
+  Value Gradient(const OpCall& call) const {
     RequireShape(call.Input(2), peaks.shape(), "out_backprop");
-    return call.Input(2);
+    const Value winners = FirstTap(sums == WithTapAxes(peaks), window);
+    return AtTaps(WithTapAxes(call.Input(2)), winners, window);
   }
 
   Window window;
@@ -38,14 +39,10 @@ Value Dilation2D(OpCall& call) { return Dilation(call).peaks; }
 
 Value InputGradient(OpCall& call) {
   const Dilation dilation(call);
-  return RouteToTaps(dilation.OutputGradient(call), dilation.Winners(), dilation.window);
+  return Fold(dilation.Gradient(call), dilation.window);
 }
 
-Value FilterGradient(OpCall& call) {
-  const Dilation dilation(call);
-  const Value has_won = WithTapAxes(dilation.Winners()) == TapNumbers(dilation.window);
-  return Sum(Select(has_won, WithTapAxes(dilation.OutputGradient(call)), 0), {0, 1, 2});
-}
+Value FilterGradient(OpCall& call) { return Sum(Dilation(call).Gradient(call), {0, 1, 2}); }
 
 TF_OPENCL_REGISTER_OPS {
   Register("Dilation2D", Dilation2D).T(kFloats);

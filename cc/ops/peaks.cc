@@ -37,13 +37,14 @@ Value TapNumbers(const Window& window) {
 
 Value FirstTap(const Value& chosen, const Window& window) {
   const Value numbers = Select(chosen, TapNumbers(window), NumElements(window.taps));
-  return ReduceTaps(Reduction::kMin, numbers, window);
+  const Value first = ReduceTaps(Reduction::kMin, numbers, window);
+  // It waits in memory from the forward pass to the backward one.
+  return NumElements(window.taps) <= UINT8_MAX ? Materialize(Cast(first, DType::kUint8)) : first;
 }
 
-Value RouteToTaps(const Value& dy, const Value& taps, const Window& window) {
-  const Covers covers(window, dy.dim(0));
-  const Value is_chosen = covers.Gather(taps) == covers.TapNumber();
-  return ReduceTaps(Reduction::kSum, Select(is_chosen, covers.Gather(dy), 0), window);
+Value AtTaps(const Value& x, const Value& taps, const Window& window) {
+  const Value numbers = TapNumbers(window);
+  return Select(Cast(WithTapAxes(taps), numbers.dtype()) == numbers, x, 0);
 }
 
 }  // namespace tf_opencl::ops

@@ -18,8 +18,8 @@ Value TapNumbers(const Window& window);
 // The number of each window's first tap at which `chosen` holds, else the number of taps.
 Value FirstTap(const Value& chosen, const Window& window);
 
-// Sends each element of `dy` to the input position that its entry in `taps` names.
-Value RouteToTaps(const Value& dy, const Value& taps, const Window& window);
+// `x` at the one tap of each window that `taps` names, and zeros at the others.
+Value AtTaps(const Value& x, const Value& taps, const Window& window);
 
 }  // namespace tf_opencl::ops
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "cc/ir/scatter.h"
+#include "cc/ops/indexing.h"
 #include "cc/ops/peaks.h"
 #include "cc/ops/registry.h"
 
@@ -82,13 +83,9 @@ Value AvgPool(OpCall& call) {
 }
 
 Value AvgPoolGrad(OpCall& call) {
-  RequireRank(call.Input(0), 1, "orig_input_shape");
-  const Dims input_shape = call.Ints(0);
-  if (NumElements(input_shape) == 0) return Zeros(input_shape, call.OutputType(0));
-  const Pool pool(call, input_shape);
+  const Pool pool(call, ReadShape(call, 0, "orig_input_shape"));
   const Value shares = DivideByCount(pool.LikeOutput(call.Input(1), "grad"), pool);
-  const Value covers = Covers(pool.window, shares.dim(0)).Gather(shares);
-  return pool.layout.FromChannelsLast(ReduceTaps(Reduction::kSum, covers, pool.window));
+  return pool.layout.FromChannelsLast(Fold(WithTapAxes(shares), pool.window));
 }
 
 Value MaxOverChannels(OpCall& call, const Layout& layout, const Dims& sizes) {
@@ -134,7 +131,8 @@ Value MaxPoolGrad(OpCall& call) {
   pool.LikeOutput(call.Input(1), "orig_output");
   const Value dy = pool.LikeOutput(call.Input(2), "grad");
   const Value winners = Winners(pool.StoredInput(call), pool);
-  return pool.layout.FromChannelsLast(RouteToTaps(dy, winners, pool.window));
+  return pool.layout.FromChannelsLast(
+      Fold(AtTaps(WithTapAxes(dy), winners, pool.window), pool.window));
 }
 
 // In three dimensions the CPU gives the whole gradient to every element close to the maximum.
@@ -142,10 +140,9 @@ Value MaxPool3DGrad(OpCall& call) {
   constexpr double kTolerance = 1e-5;
   const Pool pool(call);
   const Value x = pool.StoredInput(call), y = pool.LikeOutput(call.Input(1), "orig_output");
-  const Covers covers(pool.window, x.dim(0));
-  const Value is_peak = Abs(WithTapAxes(x) - covers.Gather(y)) < kTolerance;
-  const Value terms = Select(is_peak, covers.Gather(pool.LikeOutput(call.Input(2), "grad")), 0);
-  return pool.layout.FromChannelsLast(ReduceTaps(Reduction::kSum, terms, pool.window));
+  const Value dy = pool.LikeOutput(call.Input(2), "grad");
+  const Value is_peak = Abs(Windows(x, pool.window) - WithTapAxes(y)) < kTolerance;
+  return pool.layout.FromChannelsLast(Fold(Select(is_peak, WithTapAxes(dy), 0), pool.window));
 }
 
 Value MaxPoolGradGrad(OpCall& call) {
@@ -155,8 +152,8 @@ Value MaxPoolGradGrad(OpCall& call) {
   RequireShape(call.Input(2), call.Input(0).shape(), "grad");
   const Value grad = Windows(pool.layout.ToChannelsLast(call.Input(2), "grad"), window);
   const Value winners = FirstTap(Windows(x, window, NAN) == WithTapAxes(y), window);
-  const Value terms = Select(TapNumbers(window) == WithTapAxes(winners), grad, 0);
-  return pool.layout.FromChannelsLast(ReduceTaps(Reduction::kSum, terms, window));
+  return pool.layout.FromChannelsLast(
+      ReduceTaps(Reduction::kSum, AtTaps(grad, winners, window), window));
 }
 
 // Turns an argmax of the op's kind into positions in the flattened input.
@@ -168,9 +165,9 @@ Value FlatPositions(const OpCall& call, const Value& argmax) {
 
 Results MaxPoolWithArgmax(OpCall& call) {
   const Pool pool(call);
-  const Value x = pool.StoredInput(call), tap = Winners(x, pool);
+  const Value x = pool.StoredInput(call), tap = Cast(Winners(x, pool), DType::kInt64);
   const int64_t tap_columns = pool.window.taps[1];
-  const Value row = Cast(pool.Starts(0) + tap / tap_columns, DType::kInt64);
+  const Value row = pool.Starts(0) + tap / tap_columns;
   Value pixel = row * x.dim(2) + (pool.Starts(1) + tap % tap_columns);
   if (call.BoolAttr("include_batch_in_index")) {
     pixel = pixel + Coordinate(x.dim(0), 0, 4, DType::kInt64) * (x.dim(1) * x.dim(2));

@@ -6,8 +6,6 @@
 namespace tf_opencl::ops {
 namespace {
 
-constexpr int64_t kMostUnrolledTaps = 64;
-
 // Attributes are 64 bits wide, but TensorFlow's kernels refuse what doesn't fit in 32. That also
 // keeps the products of two of them from overflowing.
 void RequireInRange(const Dims& list, int64_t least, const char* name) {
@@ -127,53 +125,56 @@ Value Windows(const Value& x, const Window& window, const Operand& padding) {
   return Strided(padded, shape, JoinDims({{pitches[0]}, output_strides, tap_strides, {1}}), offset);
 }
 
+// Counted from the start of the padding, position q * stride + r is tap r + m * stride of output
+// q - m, for each m. A dilated axis first has its outputs spread out, which makes its stride 1.
+Value Fold(const Value& windows, const Window& window) {
+  const int rank = window.rank();
+  const Dims batch = {windows.dim(0)}, channels = {windows.dim(-1)};
+  Value x = BroadcastTo(windows, JoinDims({batch, window.output, window.taps, channels}));
+  const Dims shape = JoinDims({batch, window.input, channels});
+  if (x.size() == 0 || NumElements(shape) == 0) return Zeros(shape, ComputeType(x.dtype()));
+
+  Dims strides = window.strides, spread(x.rank(), 1);
+  for (int axis = 0; axis < rank; ++axis) {
+    if (window.dilations[axis] > 1) std::swap(strides[axis], spread[1 + axis]);
+  }
+  x = Dilate(x, spread);
+
+  Dims rounds, covers, before(x.rank(), 0), after(x.rank(), 0);
+  for (int axis = 0; axis < rank; ++axis) {
+    rounds.push_back(CeilDiv(window.before[axis] + window.input[axis], strides[axis]));
+    covers.push_back(CeilDiv(window.taps[axis], strides[axis]));
+    before[1 + axis] = (covers[axis] - 1) * window.dilations[axis];
+    after[1 + axis] = std::max<int64_t>(rounds[axis] - x.dim(1 + axis), 0);
+    after[1 + rank + axis] = covers[axis] * strides[axis] - window.taps[axis];
+  }
+  x = Pad(x, before, after);
+
+  const Dims pitches = RowMajorStrides(x.shape());
+  Dims split, split_steps, positions, cover_steps;
+  int64_t offset = 0;
+  for (int axis = 0; axis < rank; ++axis) {
+    const int64_t per_output = pitches[1 + axis], per_tap = pitches[1 + rank + axis];
+    split.insert(split.end(), {rounds[axis], strides[axis]});
+    split_steps.insert(split_steps.end(), {per_output, per_tap});
+    positions.push_back(rounds[axis] * strides[axis]);
+    cover_steps.push_back(strides[axis] * per_tap - window.dilations[axis] * per_output);
+    offset += before[1 + axis] * per_output;
+  }
+  x = Strided(x, JoinDims({batch, split, covers, channels}),
+              JoinDims({{pitches[0]}, split_steps, cover_steps, {1}}), offset);
+  x = Slice(Reshape(x, JoinDims({batch, positions, covers, channels})),
+            JoinDims({{0}, window.before, Dims(rank + 1, 0)}),
+            JoinDims({batch, window.input, covers, channels}));
+  return ReduceTaps(Reduction::kSum, x, window);
+}
+
 Value WithTapAxes(const Value& x) {
   return Reshape(x, JoinDims({SubDims(x.shape(), 0, -1), Dims(x.rank() - 2, 1), {x.dim(-1)}}));
 }
 
-Value ReduceTaps(Reduction reduction, const Value& x, const Window& window) {
-  const Dims axes = window.TapAxes();
-  const int64_t taps = NumElements(SubDims(x.shape(), axes.front(), axes.back() + 1));
-  return taps <= kMostUnrolledTaps ? ReduceWindow(reduction, x, axes) : Reduce(reduction, x, axes);
-}
-
 Value Coordinate(int64_t size, int axis, int rank, DType dtype) {
   return Iota(WithDim(Dims(rank, 1), axis, size), axis, dtype);
-}
-
-Covers::Covers(const Window& window, int64_t batch) {
-  const int rank = 1 + 2 * window.rank();
-  outputs_.push_back(Coordinate(batch, 0, rank, IndexType(batch)));
-  for (int axis = 0; axis < window.rank(); ++axis) {
-    const int64_t taps = window.taps[axis], dilation = window.dilations[axis];
-    const DType dtype = IndexType(window.input[axis] + window.before[axis] + Span(window, axis));
-    // A literal, since dividing by a kernel argument is slow.
-    const Value stride = Literal(window.strides[axis], dtype);
-    const Value position =
-        Coordinate(window.input[axis], 1 + axis, rank, dtype) + window.before[axis];
-    // Without dilation every stride-th tap lands on a position. With it, each has to be tried.
-    const int64_t count = dilation == 1 ? CeilDiv(taps, window.strides[axis]) : taps;
-    const Value cover = Coordinate(count, window.TapAxes()[axis], rank, dtype);
-    Value tap, output;
-    if (dilation == 1) {
-      tap = position % stride + cover * stride;
-      output = position / stride - cover;
-      if (taps % window.strides[axis] != 0) output = Select(tap < taps, output, -1);
-    } else {
-      tap = cover;
-      const Value start = position - tap * dilation;
-      output = Select(start % stride == 0, start / stride, -1);
-    }
-    outputs_.push_back(output);
-    taps_.push_back(tap);
-    tap_number_ = axis == 0 ? tap : tap_number_ * taps + tap;
-  }
-}
-
-Value Covers::GatherWindows(const Value& windows) const {
-  Values indices = outputs_;
-  indices.insert(indices.end(), taps_.begin(), taps_.end());
-  return At(windows, indices);
 }
 
 }  // namespace tf_opencl::ops

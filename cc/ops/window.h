@@ -35,7 +35,7 @@ inline Dims SpatialDims(const Dims& shape) { return SubDims(shape, 1, -1); }
 // o * stride + t * dilation - before. Positions outside the input are padding.
 struct Window {
   int rank() const { return static_cast<int>(input.size()); }
-  // Where the taps are in the results of Windows and Covers::Gather.
+  // Where the taps are in the result of Windows.
   Dims TapAxes() const { return AxisRange(1 + rank(), 1 + 2 * rank()); }
   Dims OutputShape(int64_t batch, int64_t channels) const {
     return JoinDims({{batch}, output, {channels}});
@@ -53,35 +53,20 @@ Window MakeWindow(const OpCall& call, const Layout& layout, const Dims& input, c
 // The view [batch, outputs..., taps..., channels] of `x`.
 Value Windows(const Value& x, const Window& window, const Operand& padding = 0);
 
+// The adjoint of Windows: each input position sums the taps that lie on it, so a gradient needs no
+// atomics. `windows` may have size 1 along tap axes. Each element is read at most once, so an
+// expression is computed in place and never stored.
+Value Fold(const Value& windows, const Window& window);
+
 // [batch, positions..., channels] with an axis of size 1 for each tap axis.
 Value WithTapAxes(const Value& x);
 
-// Reduces the tap axes, in an unrolled loop if they are few.
-Value ReduceTaps(Reduction reduction, const Value& x, const Window& window);
+inline Value ReduceTaps(Reduction reduction, const Value& x, const Window& window) {
+  return ReduceWindow(reduction, x, window.TapAxes());
+}
 
 // 0, 1, ... along `axis` of a tensor whose other `rank` - 1 axes have size 1.
 Value Coordinate(int64_t size, int axis, int rank, DType dtype = DType::kInt32);
-
-// The windows that cover each input position. With them a gradient is gathered by the element
-// that receives it, and needs no atomics.
-class Covers {
- public:
-  Covers(const Window& window, int64_t batch);
-
-  // From [batch, outputs..., channels] to [batch, inputs..., covers..., channels]. Positions that
-  // have fewer covers than others get zeros for the rest, here and below.
-  Value Gather(const Value& per_output) const { return At(per_output, outputs_); }
-  // The same from [taps..., channels], for the tap at which each cover sees the position.
-  Value GatherTaps(const Value& per_tap) const { return At(per_tap, taps_); }
-  // The same from [batch, outputs..., taps..., channels]. Summed, it is the adjoint of Windows.
-  Value GatherWindows(const Value& windows) const;
-  // The row-major number of that tap, with an axis of size 1 for the channels.
-  Value TapNumber() const { return ExpandDims(tap_number_, -1); }
-
- private:
-  Values outputs_, taps_;
-  Value tap_number_;
-};
 
 }  // namespace tf_opencl::ops
 
