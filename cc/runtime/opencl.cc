@@ -3,6 +3,9 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
+#include <cstring>
+#include <mutex>
+
 #include "cc/base/settings.h"
 
 namespace tf_opencl::runtime {
@@ -12,6 +15,8 @@ bool forked_child = false;
 
 void* OpenLibrary() {
   const std::string& chosen = GetSettings().library;
+  // Tools such as the `oclgrind` command preload their own functions.
+  if (chosen.empty() && dlsym(RTLD_DEFAULT, "clGetPlatformIDs")) return RTLD_DEFAULT;
   void* library = dlopen(chosen.empty() ? "libOpenCL.so.1" : chosen.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library) return library;
   if (!chosen.empty()) Fail(Code::kUnavailable, "TF_OPENCL_LIBRARY can't be opened: ", dlerror());
@@ -28,12 +33,35 @@ void Bind(void* library, const char* name, Function& function) {
   }
 }
 
+bool IsOclgrind(void* library) {
+  Dl_info origin;
+  return dladdr(dlsym(library, "clGetPlatformIDs"), &origin) &&
+         std::strstr(origin.dli_fname, "liboclgrind");
+}
+
+std::mutex one_call_at_a_time;
+
+template <auto entry, typename Result, typename... Arguments>
+void Serialize(Result (*&function)(Arguments...)) {
+  static const auto original = function;
+  function = [](Arguments... arguments) {
+    std::lock_guard lock(one_call_at_a_time);
+    return original(arguments...);
+  };
+}
+
 OpenCl Load() {
   void* library = OpenLibrary();
   OpenCl functions;
 #define TF_OPENCL_BIND(name) Bind(library, "cl" #name, functions.name);
   TF_OPENCL_FUNCTIONS(TF_OPENCL_BIND)
 #undef TF_OPENCL_BIND
+  // The simulator crashes if two threads call it at once.
+  if (IsOclgrind(library)) {
+#define TF_OPENCL_SERIALIZE(name) Serialize<&OpenCl::name>(functions.name);
+    TF_OPENCL_FUNCTIONS(TF_OPENCL_SERIALIZE)
+#undef TF_OPENCL_SERIALIZE
+  }
   pthread_atfork(nullptr, nullptr, [] { forked_child = true; });
   return functions;
 }

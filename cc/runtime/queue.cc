@@ -63,12 +63,21 @@ void Queue::Download(void* destination, Buffer source, int64_t bytes) {
   if (bytes == 0) return;
   CheckInside(source, bytes);
   // A blocking read would keep other threads from enqueueing until the device has caught up.
-  state_->commands.Await(state_->commands.Submit(
-      {"clEnqueueReadBuffer", CommandKind::kDownload, "download", bytes, /*needs_event=*/true},
-      [&](cl_command_queue queue, cl_event* event) {
-        return Cl().EnqueueReadBuffer(queue, source.slab->handle(), CL_FALSE, source.offset, bytes,
-                                      destination, 0, nullptr, event);
-      }));
+  const auto read = [&] {
+    return state_->commands.Submit(
+        {"clEnqueueReadBuffer", CommandKind::kDownload, "download", bytes, /*needs_event=*/true},
+        [&](cl_command_queue queue, cl_event* event) {
+          return Cl().EnqueueReadBuffer(queue, source.slab->handle(), CL_FALSE, source.offset,
+                                        bytes, destination, 0, nullptr, event);
+        });
+  };
+  try {
+    state_->commands.Await(read());
+  } catch (const Error&) {
+    state_->commands
+        .Drain();  // The read may be pending, and the caller is about to free its target.
+    throw;
+  }
   state_->context.totals().downloaded_bytes += bytes;
 }
 

@@ -103,10 +103,11 @@ void TheHostWaitsOnlyWhenFarAhead() {
 }
 
 void ADownloadLetsOthersEnqueue() {
-  static const Counting c;
+  const Counting c;
+  static const Counting* const shared = &c;
   Driver();
   const Replacement busy(&OpenCl::WaitForEvents, [](auto... arguments) {
-    std::thread([] { Add(*c.device, *c.kernel, c.block.buffer(), 1, 1); }).join();
+    std::thread([] { Add(*shared->device, *shared->kernel, shared->block.buffer(), 1, 1); }).join();
     return Driver().WaitForEvents(arguments...);
   });
   EXPECT(Read(*c.device, c.block.buffer(), 1)[0] == 0);

@@ -37,7 +37,9 @@ class Uploader::Stage {
   }
 
   ~Stage() {
-    if (pinned_) Cl().EnqueueUnmapMemObject(queue_, pinned_.get(), data_, 0, nullptr, nullptr);
+    if (!pinned_) return;
+    Cl().EnqueueUnmapMemObject(queue_, pinned_.get(), data_, 0, nullptr, nullptr);
+    Cl().Finish(queue_);
   }
 
   bool HasRoomFor(int64_t bytes) const { return !last_use && used_ + bytes <= kStageBytes; }
