@@ -9,6 +9,8 @@
 namespace tf_opencl::runtime::testing {
 namespace {
 
+std::vector<std::string> functions;
+std::string doomed;
 int calls_until_fault = -1;
 std::string faulted;
 std::set<std::string> covered;
@@ -17,8 +19,9 @@ template <auto entry, typename Result, typename... Arguments>
 void MakeFallible(const char* function, Result (*driver)(Arguments...)) {
   static const char* const name = function;
   static const auto original = driver;
+  functions.push_back(name);
   const_cast<OpenCl&>(Cl()).*entry = [](Arguments... arguments) -> Result {
-    if (calls_until_fault-- != 0) return original(arguments...);
+    if (name != doomed || calls_until_fault-- != 0) return original(arguments...);
     covered.insert(faulted = name);
     if constexpr (std::is_pointer_v<Result>) {
       *std::get<sizeof...(Arguments) - 1>(std::tie(arguments...)) = CL_OUT_OF_RESOURCES;
@@ -60,62 +63,65 @@ void Attempt(Device& device) {
   }
 }
 
-// Returns whether the job made that many calls.
-bool FailsAt(int position, const std::string& driver_version) {
-  faulted.clear();
-  auto device = NewDevice([&](DeviceInfo& info) {
-    AsCard(info);
-    info.driver_version = driver_version;
-  });
-  calls_until_fault = position;
-  Attempt(*device);
-  device.reset();
-  calls_until_fault = -1;
-  return !faulted.empty();
+// Runs `body` once for each call that it makes, with that call doomed from `arm()` on.
+template <typename F>
+void ForEachCall(F body) {
+  for (const std::string& function : functions) {
+    for (int earlier = 0; earlier == 0 || !faulted.empty(); ++earlier) {
+      faulted.clear();
+      body([&] {
+        doomed = function;
+        calls_until_fault = earlier;
+      });
+      doomed.clear();
+    }
+  }
 }
 
 void AnyCallOfAJobMayFail() {
   const auto anchor = NewDevice();  // PoCL unloads its compiler with the last context.
   Job(*anchor);
-  // Under a new driver version the program is compiled and stored, and then it is loaded.
-  for (int position = 0; !covered.count("clCreateKernel"); ++position) {
-    EXPECT(FailsAt(position, StrCat(position)));
+  // The disk cache has the program only for a driver version that it has seen.
+  int version = 0;
+  for (const bool cached : {false, true}) {
+    ForEachCall([&](const auto& arm) {
+      const auto device = NewDevice([&](DeviceInfo& info) {
+        AsCard(info);
+        info.driver_version = StrCat(cached ? 0 : version++);
+      });
+      arm();
+      Attempt(*device);
+    });
   }
-  FailsAt(-1, "cached");
-  for (int position = 0; FailsAt(position, "cached");) ++position;
 }
 
 void AnyCallOfDiscoveryMayFail() {
-  for (int position = 0; position == 0 || !faulted.empty(); ++position) {
-    faulted.clear();
-    calls_until_fault = position;
+  ForEachCall([](const auto& arm) {
     std::vector<std::string> reports;
     std::vector<FoundDevice> found;
+    arm();
     try {
       found = FindDevices(reports);
     } catch (const Error& error) {
       reports.push_back(error.what());
     }
     EXPECT(!found.empty() || Contains(StrJoin(reports, ""), faulted + " failed"));
-  }
-  calls_until_fault = -1;
+  });
 }
 
 void ABuildFailureIsReportedWithoutItsLog() {
   const auto device = NewDevice();
   const Replacement broken(&OpenCl::BuildProgram, [](auto...) {
+    doomed = "clGetProgramBuildInfo";
     calls_until_fault = 0;
     return CL_BUILD_PROGRAM_FAILURE;
   });
-  device->memory().Free(device->memory().Allocate(1));
   EXPECT(
       Throws(Code::kInternal, "clBuildProgram", [&] { device->programs().Build({kAddProgram}); }));
 }
 
 void NoFunctionWasLeftOut() {
-#define TF_OPENCL_EXPECT_COVERED(name) \
-  Ensure(covered.count("cl" #name), "cl" #name " never failed");
-  TF_OPENCL_FUNCTIONS(TF_OPENCL_EXPECT_COVERED)
+  for (const std::string& name : functions) Ensure(covered.count(name), name, " never failed");
 }
 
 }  // namespace
