@@ -26,6 +26,8 @@ Value All(const Value& x, const Dims& axes, bool keep_dims = false);
 Value Any(const Value& x, const Dims& axes, bool keep_dims = false);
 
 Dims AllAxes(const Value& x);
+// What a reduction gives over no elements.
+Value IdentityOf(Reduction reduction, DType dtype);
 
 }  // namespace tf_opencl::ir
 

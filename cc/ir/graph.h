@@ -1,0 +1,64 @@
+// Owns the nodes of one recording.
+
+#ifndef TF_OPENCL_CC_IR_GRAPH_H_
+#define TF_OPENCL_CC_IR_GRAPH_H_
+
+#include <deque>
+#include <functional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "cc/ir/node.h"
+#include "cc/ir/value.h"
+
+namespace tf_opencl::ir {
+
+class Graph {
+ public:
+  // While a Scope lives, the IR's functions add to its graph on this thread.
+  class Scope {
+   public:
+    explicit Scope(Graph& graph);
+    Scope(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    Graph* outer_;
+  };
+
+  Graph() = default;
+  Graph(const Graph&) = delete;
+
+  static Graph& Current();
+
+  // Returns an equal node if there is one already. A tensor without elements becomes a constant.
+  const Node* Add(Node node);
+  int num_nodes() const { return static_cast<int>(nodes_.size()); }
+
+  // Attributes the nodes that follow to the user's op of this name.
+  void BeginOp(std::string name);
+  void ResumeOp(int origin) { origin_ = origin; }
+  const std::string& OpName(int origin) const { return op_names_[origin]; }
+
+ private:
+  std::deque<Node> nodes_;
+  std::unordered_map<std::string, const Node*> by_key_;
+  std::vector<std::string> op_names_ = {""};
+  int origin_ = 0;
+};
+
+// Adds to the current graph.
+const Node* AddNode(Node::Detail detail, DType dtype, int64_t size, Nodes operands = {});
+Value Input(const InputNode& input, DType dtype, Dims shape);
+
+// The roots and all that they depend on, operands first.
+Nodes Ancestors(const Nodes& roots);
+
+// Passes each ancestor of `roots` through `replace`, after its operands have been replaced.
+// Returns what the roots became.
+Nodes Rewrite(const Nodes& roots, const std::function<const Node*(const Node*)>& replace);
+
+}  // namespace tf_opencl::ir
+
+#endif  // TF_OPENCL_CC_IR_GRAPH_H_
