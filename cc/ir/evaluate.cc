@@ -68,11 +68,6 @@ int64_t Apply(MapOp op, DType dtype, int64_t a, int64_t b, int64_t c) {
   }
 }
 
-MapOp CombinerOf(Reduction reduction) {
-  constexpr MapOp kCombiners[] = {MapOp::kAdd, MapOp::kMul, MapOp::kMin, MapOp::kMax};
-  return kCombiners[static_cast<int>(reduction)];
-}
-
 class Evaluator {
  public:
   explicit Evaluator(const std::function<const void*(int)>& input) : input_(input) {}

@@ -102,6 +102,10 @@ Value Input(const InputNode& input, DType dtype, Dims shape) {
   return {node, std::move(shape)};
 }
 
+const Node* PrivateCopy(const Node* node) {
+  return AddNode(CopyNode{Graph::Current().num_nodes() + 1}, node->dtype, node->size, {node});
+}
+
 Nodes Ancestors(const Nodes& roots) {
   Nodes found;
   std::unordered_set<const Node*> seen;

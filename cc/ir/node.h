@@ -60,6 +60,11 @@ enum class MapOp {
   kCall,
 };
 
+inline MapOp CombinerOf(Reduction reduction) {
+  constexpr MapOp kCombiners[] = {MapOp::kAdd, MapOp::kMul, MapOp::kMin, MapOp::kMax};
+  return kCombiners[static_cast<int>(reduction)];
+}
+
 // Element-wise, on operands of the node's own size.
 struct MapNode {
   MapOp op;

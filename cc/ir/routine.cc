@@ -21,9 +21,7 @@ Values Run(const Routine& routine) {
     const int64_t size = NumElements(output.shape);
     const bool initialised = output.initial && size > 0;
     node.outputs.push_back({output.dtype, size, initialised ? int(operands.size()) : -1});
-    if (!initialised) continue;
-    const CopyNode unshared{Graph::Current().num_nodes() + 1};
-    operands.push_back(AddNode(unshared, output.dtype, size, {output.initial.node()}));
+    if (initialised) operands.push_back(PrivateCopy(output.initial.node()));
   }
   const Node* call = AddNode(node, DType::kUint8, 0, operands);
 

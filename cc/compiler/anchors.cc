@@ -1,0 +1,176 @@
+#include "cc/compiler/anchors.h"
+
+#include <algorithm>
+#include <map>
+
+#include "cc/ir/graph.h"
+
+namespace tf_opencl::compiler {
+namespace {
+
+using ir::Node;
+
+// An expression is cut off beyond these, to bound a kernel's size and its arguments.
+constexpr int kMaxCost = 400;
+constexpr size_t kMaxReads = 16;
+// Up to this cost, computing an element again is quicker than a trip through memory.
+constexpr int kCheap = 24;
+// From this many elements on, a kernel's arithmetic weighs more than its launch.
+constexpr int64_t kLarge = 1 << 15;
+
+int OwnCost(const Node* node) {
+  const auto* map = node->As<ir::MapNode>();
+  if (!map) return node->As<ir::GatherNode>() || node->As<ir::ConcatNode>() ? 4 : 0;
+  if (map->op == ir::MapOp::kCall) return map->file.empty() ? 8 : 40;
+  return map->op == ir::MapOp::kDiv || map->op == ir::MapOp::kRem ? 4 : 1;
+}
+
+bool IsAlwaysAnchor(const Node* node) {
+  if (node->Is(ir::MapOp::kCast) && node->operands[0]->As<ir::ProductNode>()) {
+    return node->bytes() < node->operands[0]->bytes();  // So that the narrow form is what is stored.
+  }
+  return node->As<ir::ReduceNode>() || node->As<ir::ProductNode>() || node->As<ir::RoutineNode>() ||
+         node->As<ir::ResultNode>() || node->As<ir::CopyNode>();
+}
+
+bool MovesElements(const Node* node, size_t operand) {
+  return node->As<ir::ViewNode>() || node->As<ir::ConcatNode>() ||
+         (node->As<ir::GatherNode>() && (operand == 0 || node->As<ir::GatherNode>()->columns > 1));
+}
+
+// Whether `node` reads some elements of this operand more than once.
+bool Expands(const Node* node, size_t operand) {
+  const auto* view = node->As<ir::ViewNode>();
+  if (!view) return node->As<ir::GatherNode>() && node->size > node->operands[operand]->size;
+  int64_t reads = 1;
+  for (const auto& axis : view->axes) reads *= axis.high - axis.low;
+  return operand == 1 || reads > node->operands[0]->size;
+}
+
+bool PadsWithZeros(const Node* view) {
+  if (view->operands.size() == 1) return true;
+  const auto* fill = view->operands[1]->As<ir::ConstantNode>();
+  return fill && fill->bytes.find_first_not_of('\0') == std::string::npos;
+}
+
+// What the readers of a node ask of it.
+struct Demand {
+  bool in_memory = false;
+  // The place whose elements its own line up with, unless it serves several.
+  const Node* sink = nullptr;
+  bool shared = false;
+  int64_t expanded_to = 0;
+};
+
+std::vector<Demand> FindDemands(const ir::Nodes& nodes, const ir::Nodes& roots) {
+  std::vector<Demand> demands(nodes.back()->id + 1);
+  for (const Node* root : roots) demands[root->id].in_memory = true;
+  for (auto next = nodes.rbegin(); next != nodes.rend(); ++next) {
+    const Node* node = *next;
+    const Demand& own = demands[node->id];
+    const bool is_sink = own.in_memory || own.shared || IsAlwaysAnchor(node);
+    for (size_t i = 0; i < node->operands.size(); ++i) {
+      const Node* operand = node->operands[i];
+      Demand& demand = demands[operand->id];
+      const Node* sink = is_sink || MovesElements(node, i) ? node : own.sink;
+      demand.shared |= demand.sink && demand.sink != sink;
+      demand.sink = sink;
+      if (Expands(node, i)) demand.expanded_to = std::max(demand.expanded_to, node->size);
+      if (node->As<ir::ViewNode>() && !own.in_memory) {
+        demand.expanded_to = std::max(demand.expanded_to, own.expanded_to);
+      }
+      demand.in_memory |= node->As<ir::RoutineNode>() != nullptr;
+      if (node->As<ir::ProductNode>()) {
+        // A tile loader follows views, but computes nothing.
+        while (operand->As<ir::ViewNode>() && PadsWithZeros(operand)) operand = operand->operands[0];
+        demands[operand->id].in_memory = true;
+      }
+    }
+  }
+  return demands;
+}
+
+void AddRead(std::vector<Read>& reads, const Read& read) {
+  const auto same = [&](const Read& other) {
+    return other.source == read.source && other.through == read.through;
+  };
+  if (std::none_of(reads.begin(), reads.end(), same)) reads.push_back(read);
+}
+
+int64_t StreamedBytes(const Node* node, const Expression& expression) {
+  int64_t bytes = 0;
+  for (const Read& read : expression.reads) {
+    bytes += std::min(read.source->size, node->size) * ir::SizeOf(read.source->dtype);
+  }
+  return bytes;
+}
+
+bool IsWorthAnchoring(const Node* node, const Expression& expression, const Demand& demand) {
+  if (node->As<ir::ViewNode>() || node->As<ir::IotaNode>()) return false;
+  if (expression.cost > kMaxCost || expression.reads.size() > kMaxReads) return true;
+  if (demand.shared) {
+    // The margin admits broadcast operands, such as a scale for each channel.
+    const bool reads_more = StreamedBytes(node, expression) > node->bytes() * 3 / 2;
+    if (expression.cost > kCheap || (reads_more && node->size > 1)) return true;
+  }
+  if (demand.expanded_to == 0) return false;
+  if (expression.cost > kCheap) return true;
+  const auto follows_reduction = [](const Read& read) {
+    return !read.through && read.source->As<ir::ReduceNode>();
+  };
+  // That comes free: it joins the reduction's kernel.
+  if (std::any_of(expression.reads.begin(), expression.reads.end(), follows_reduction)) return true;
+  return demand.expanded_to >= kLarge && node->size > 1 &&
+         (expression.reads.size() > 1 || (!expression.reads.empty() && expression.cost > 4));
+}
+
+}  // namespace
+
+bool IsGiven(const Node* node) { return node->As<ir::InputNode>() || node->As<ir::ConstantNode>(); }
+
+Anchors::Anchors(const ir::Nodes& roots) {
+  const ir::Nodes nodes = ir::Ancestors(roots);
+  if (nodes.empty()) return;
+  const std::vector<Demand> demands = FindDemands(nodes, roots);
+  is_anchor_.resize(demands.size());
+  expressions_.resize(demands.size());
+  // For each expression, the cost of its distinct parts, so that a diamond counts once.
+  std::vector<std::map<int, int>> parts(demands.size());
+
+  for (const Node* node : nodes) {
+    if (IsGiven(node)) continue;
+    Expression& expression = expressions_[node->id];
+    std::map<int, int>& own_parts = parts[node->id];
+    expression.max_size = node->size;
+    own_parts[node->id] = OwnCost(node);
+    for (size_t i = 0; i < node->operands.size(); ++i) {
+      const Node* operand = node->operands[i];
+      const Node* through = MovesElements(node, i) ? node : nullptr;
+      expression.max_size = std::max(expression.max_size, operand->size);
+      if (IsGiven(operand) || Contains(operand)) {
+        const bool is_argument = operand->As<ir::ConstantNode>() && operand->size == 1;
+        if (!is_argument) AddRead(expression.reads, {operand, through});
+        continue;
+      }
+      const Expression& inner = expressions_[operand->id];
+      expression.max_size = std::max(expression.max_size, inner.max_size);
+      for (const Read& read : inner.reads) {
+        AddRead(expression.reads, through ? Read{read.source, through, read.through != nullptr} : read);
+      }
+      if (through) {
+        own_parts[node->id] += inner.cost;
+      } else {
+        own_parts.insert(parts[operand->id].begin(), parts[operand->id].end());
+      }
+    }
+    for (const auto& [id, cost] : own_parts) expression.cost += cost;
+
+    const Demand& demand = demands[node->id];
+    if (demand.in_memory || IsAlwaysAnchor(node) || IsWorthAnchoring(node, expression, demand)) {
+      is_anchor_[node->id] = true;
+      list_.push_back(node);
+    }
+  }
+}
+
+}  // namespace tf_opencl::compiler

@@ -1,0 +1,242 @@
+#include "cc/compiler/codegen/expression_writer.h"
+
+#include <algorithm>
+
+#include "cc/base/error.h"
+#include "cc/compiler/codegen/spelling.h"
+#include "cc/ir/routine.h"
+
+namespace tf_opencl::compiler {
+namespace {
+
+using ir::Node;
+
+std::string ElementKey(const Node* node, const Index& index, const std::string& guard) {
+  return StrCat("element", node->id, '@', index.Key(), '?', guard);
+}
+
+std::string Zero(ir::DType dtype) { return StrCat("(", RegisterTypeName(dtype), ")(0)"); }
+
+std::string VectorType(const Node* node, int width) {
+  return ir::StorageTypeName(node->dtype) + (width > 1 ? StrCat(width) : "");
+}
+
+bool IsArgument(const Node* node) {
+  const auto* input = node->As<ir::InputNode>();
+  const bool on_host = input ? input->in_host_memory : node->As<ir::ConstantNode>() != nullptr;
+  return on_host && node->size == 1 && ir::SizeOf(node->dtype) <= 8;
+}
+
+}  // namespace
+
+template <typename Make>
+std::string ExpressionWriter::Memoize(const std::string& key, Make make) {
+  for (const auto& block : blocks_) {
+    if (const auto entry = block.find(key); entry != block.end()) return entry->second;
+  }
+  std::string name = make();
+  return blocks_.back()[key] = std::move(name);
+}
+
+void ExpressionWriter::Line(const std::string& statement) {
+  StrAppend(code_, std::string(2 * blocks_.size(), ' '), statement, "\n");
+}
+
+void ExpressionWriter::Open(const std::string& header) {
+  Line(header + " {");
+  blocks_.emplace_back();
+}
+
+void ExpressionWriter::Close() {
+  blocks_.pop_back();
+  Line("}");
+}
+
+std::string ExpressionWriter::NewName() { return StrCat("v", names_++); }
+
+std::string ExpressionWriter::Let(const std::string& type, const std::string& code) {
+  return Memoize(StrCat(type, "=", code), [&] {
+    const std::string name = NewName();
+    Line(StrCat("const ", type, " ", name, " = ", code, ";"));
+    return name;
+  });
+}
+
+std::string ExpressionWriter::Spell(const Index& index) {
+  if (index.terms.empty() && index.constant == 0) return "0";
+  return Memoize("index" + index.Key(), [&] {
+    // What lanes and vectors bring in is spelled out. All else may depend on a shape.
+    const auto number = [&](int64_t value, bool is_fixed) {
+      return is_fixed ? StrCat(value) : kernel_.Size(value);
+    };
+    if (index.constant != 0) {
+      const int64_t lane = index.constant > 0 && index.constant < lanes_ ? index.constant : 0;
+      const std::string rest = Spell(index + -index.constant);
+      return Let("idx", StrCat(rest, " + ", number(index.constant, lane != 0)));
+    }
+    // Atoms are numbered from the outermost loop inwards, so partial sums can leave a loop.
+    Index head = index;
+    const Index::Term last = head.terms.back();
+    head.terms.pop_back();
+    const std::string prefix = head.terms.empty() ? "" : Spell(head) + " + ";
+    const std::string atom = SpellAtom(last.atom);
+    if (last.coefficient == 1) return prefix.empty() ? atom : Let("idx", prefix + atom);
+    return Let("idx", StrCat(prefix, atom, " * ", number(last.coefficient, last.coefficient == lanes_)));
+  });
+}
+
+std::string ExpressionWriter::SpellAtom(int id) {
+  const IndexSpace::Atom atom = space_.atom(id);
+  if (atom.kind == IndexSpace::Atom::Kind::kVariable) return atom.name;
+  return Memoize(StrCat("atom", id), [&] {
+    const std::string numerator = Spell(atom.numerator);
+    const std::string divisor = Memoize(StrCat("divisor", space_.QuotientOf(id)),
+                                        [&] { return kernel_.Size(atom.divisor); });
+    if (atom.kind == IndexSpace::Atom::Kind::kRemainder) {
+      return Let("idx", StrCat(numerator, " - ", SpellAtom(space_.QuotientOf(id)), " * ", divisor));
+    }
+    // Granlund and Montgomery's division by multiplying, exact for numerators below 2^31.
+    int shift = 0;
+    while (int64_t{1} << shift < atom.divisor) ++shift;
+    const __int128 excess = (__int128{1} << shift) - atom.divisor;
+    const std::string multiplier = kernel_.Word(static_cast<uint32_t>((excess << 32) / atom.divisor + 1));
+    return Let("idx", StrCat("QUOTIENT(", numerator, ", ", divisor, ", ", multiplier, ", ",
+                             kernel_.Word(shift), ")"));
+  });
+}
+
+std::string ExpressionWriter::SpellBound(const Bound& bound) {
+  return Memoize("bound" + bound.Key(), [&] {
+    const std::string index = Spell(bound.index);
+    if (!bound.low) return Let("bool", StrCat(index, " < ", kernel_.Size(*bound.high)));
+    const std::string low = kernel_.Size(*bound.low);
+    if (!bound.high) return Let("bool", StrCat(index, " >= ", low));
+    return Let("bool", StrCat("(uidx)(", index, " - ", low, ") < (uidx)", kernel_.Size(*bound.high - *bound.low)));
+  });
+}
+
+std::string ExpressionWriter::Both(const std::string& a, const std::string& b) {
+  return a.empty() || b.empty() ? a + b : Let("bool", StrCat(a, " & ", b));
+}
+
+std::string ExpressionWriter::Guard(const Position& position, const std::string& guard) {
+  if (position.never) return "false";
+  std::string all = guard;
+  for (const Bound& bound : position.bounds) all = Both(all, SpellBound(bound));
+  return all;
+}
+
+void ExpressionWriter::Define(const Node* node, const Index& index, const std::string& name) {
+  blocks_.back()[ElementKey(node, index, "")] = name;
+}
+
+std::string ExpressionWriter::Element(const Node* node, const Index& index, const std::string& guard) {
+  // The only element of a scalar is always there, as is that of the kernel's own head.
+  if (node->size == 1 && (!guard.empty() || index.Key() != "0")) return Element(node, 0);
+  const bool is_defined = (node->As<ir::ReduceNode>() || node->As<ir::ProductNode>()) && !kernel_.IsForeign(node);
+  return Memoize(ElementKey(node, index, is_defined ? "" : guard), [&] {
+    Ensure(!is_defined, "a kernel reads an element of its result that it doesn't compute");
+    return Compute(node, index, guard);
+  });
+}
+
+std::string ExpressionWriter::Compute(const Node* node, const Index& index, const std::string& guard) {
+  const auto* constant = node->As<ir::ConstantNode>();
+  if (constant && constant->is_literal) return SpellLiteral(node);
+  const std::string type = RegisterTypeName(node->dtype);
+  if (IsArgument(node)) return Let(type, FromBits(kernel_.ScalarBits(node), node->dtype));
+  if (kernel_.IsForeign(node)) return Let(type, FromStorage(Load(node, index, guard), node->dtype));
+  if (node->As<ir::IotaNode>()) return Let(type, Spell(index));
+  if (node->As<ir::ConcatNode>()) return Concat(node, index, guard);
+  if (node->As<ir::GatherNode>()) return Gather(node, index, guard);
+  if (const auto* view = node->As<ir::ViewNode>()) {
+    const std::string fill = node->operands.size() > 1 ? Element(node->operands[1], 0) : "";
+    return Within(node->operands[0], space_.InSource(*view, index), guard, fill);
+  }
+  std::vector<std::string> operands;
+  for (const Node* operand : node->operands) operands.push_back(Element(operand, index, guard));
+  const auto* map = node->As<ir::MapNode>();
+  if (!map) return operands[0];  // A copy.
+  if (!map->file.empty()) kernel_.Include(map->file, node->operands[0]->dtype);
+  return Let(type, SpellMap(node, operands));
+}
+
+std::string ExpressionWriter::Within(const Node* node, const Position& position,
+                                     const std::string& guard, const std::string& otherwise) {
+  if (position.never) return otherwise;
+  const std::string inside = Guard(position, "");
+  const std::string value = Element(node, position.index, Both(guard, inside));
+  if (inside.empty()) return value;
+  return Let(RegisterTypeName(node->dtype), StrCat(inside, " ? ", value, " : ", otherwise));
+}
+
+std::string ExpressionWriter::Concat(const Node* node, const Index& index, const std::string& guard) {
+  const int64_t rows = node->As<ir::ConcatNode>()->rows;
+  const Index row = rows > 1 ? space_.Divide(index, node->size / rows) : 0;
+  const Index column = rows > 1 ? space_.Remainder(index, node->size / rows) : index;
+  std::string value = Zero(node->dtype);
+  int64_t start = 0;
+  for (const Node* piece : node->operands) {
+    const int64_t columns = piece->size / rows;
+    Position position{row * columns + column + -start};
+    space_.Restrict(position, column, start, start + columns);
+    value = Within(piece, position, guard, value);
+    start += columns;
+  }
+  return value;
+}
+
+std::string ExpressionWriter::Gather(const Node* node, const Index& index, const std::string& guard) {
+  const int64_t columns = node->As<ir::GatherNode>()->columns;
+  const int64_t rows = node->operands[0]->size / columns;
+  const std::string row = Element(node->operands[1], space_.Divide(index, columns), guard);
+  const std::string inside = Memoize(StrCat("row", row, '<', node->id), [&] {
+    const char* type = node->operands[1]->dtype == ir::DType::kInt64 ? "(ulong)" : "(uidx)";
+    return Let("bool", StrCat(type, row, " < (uidx)", kernel_.Size(rows)));
+  });
+  const Index source = space_.Variable(Let("idx", StrCat(inside, " ? ", row, " : 0")), rows) * columns +
+                       space_.Remainder(index, columns);
+  const std::string value = Element(node->operands[0], source, guard);
+  return Let(RegisterTypeName(node->dtype), StrCat(inside, " ? ", value, " : ", Zero(node->dtype)));
+}
+
+int ExpressionWriter::VectorWidth(const Node* node, int count) const {
+  const int width = std::min(count, ir::kVectorAlignment / ir::SizeOf(node->dtype));
+  const bool possible = !ir::IsComplex(node->dtype) && kernel_.IsAligned(node) && node->size % width == 0;
+  return possible ? width : 1;
+}
+
+std::string ExpressionWriter::Load(const Node* node, const Index& index, const std::string& guard) {
+  int width = VectorWidth(node, lanes_);
+  if (!index.StepsBy(width) || index.terms.empty()) width = 1;
+  const int64_t lane = (index.constant % width + width) % width;
+  const std::string type = VectorType(node, width);
+  const std::string tensor = kernel_.Tensor(node);
+  const std::string load = StrCat("*(__global const ", type, "*)(", tensor, " + ", Spell(index + -lane), ")");
+  const std::string loaded = Let(type, guard.empty() ? load : StrCat(guard, " ? ", load, " : (", type, ")(0)"));
+  return width == 1 ? loaded : StrCat(loaded, ".s", "0123456789abcdef"[lane]);
+}
+
+void ExpressionWriter::Store(const ir::Nodes& nodes, const Index& index, int count, const std::string& guard) {
+  std::vector<std::string> statements;
+  for (const Node* node : nodes) {
+    // Storing rounds anyway.
+    const bool narrows = ir::IsHalf(node->dtype) && node->Is(ir::MapOp::kCast) &&
+                         node->operands[0]->dtype == ir::DType::kFloat32;
+    const int width = VectorWidth(node, count);
+    for (int first = 0; first < count; first += width) {
+      std::vector<std::string> lanes;
+      for (int lane = first; lane < first + width; ++lane) {
+        lanes.push_back(ToStorage(Element(narrows ? node->operands[0] : node, index + lane, guard), node->dtype));
+      }
+      const std::string type = VectorType(node, width);
+      const std::string tensor = kernel_.Tensor(node, /*written=*/true);
+      statements.push_back(StrCat(guard.empty() ? "" : "if (" + guard + ") ", "*(__global ", type, "*)(",
+                                  tensor, " + ", Spell(index + first), ") = (", type, ")(",
+                                  StrJoin(lanes, ", "), ");"));
+    }
+  }
+  for (const std::string& statement : statements) Line(statement);
+}
+
+}  // namespace tf_opencl::compiler

@@ -1,0 +1,48 @@
+// Wraps a hand-written routine into a kernel.
+
+#include "cc/base/arithmetic.h"
+#include "cc/base/strings.h"
+#include "cc/compiler/codegen/kernels.h"
+#include "cc/compiler/kernel_sources.h"
+#include "cc/ir/graph.h"
+#include "cc/ir/routine.h"
+
+namespace tf_opencl::compiler {
+
+KernelCode WriteRoutineKernel(KernelWriter& kernel) {
+  constexpr int kScratchBytes = 32;
+  const ir::Node* call = kernel.group().head;
+  const ir::RoutineNode& routine = *call->As<ir::RoutineNode>();
+  for (const auto& [name, value] : routine.defines) kernel.Declare(StrCat("#define ", name, " ", value));
+  kernel.Declare(routine.source.empty() ? KernelSource(routine.file + ".cl") : routine.source);
+
+  std::vector<std::string> arguments = {"item"};
+  const auto pass = [&](const ir::Node* node, bool written) {
+    arguments.push_back(node->size ? kernel.Tensor(node, written) : "0");
+  };
+  for (int i = 0; i < routine.num_inputs; ++i) pass(call->operands[i], false);
+  for (size_t i = 0; i < routine.outputs.size(); ++i) {
+    const ir::RoutineNode::Output& output = routine.outputs[i];
+    // An output that nobody reads still needs its memory.
+    pass(output.initial_operand >= 0
+             ? call->operands[output.initial_operand]
+             : ir::AddNode(ir::ResultNode{static_cast<int>(i)}, output.dtype, output.size, {call}),
+         true);
+  }
+  for (int64_t size : routine.sizes) arguments.push_back("(long)" + kernel.Long(size));
+  if (routine.cooperative) arguments.push_back("(__local void*)shared");
+
+  const Target& target = kernel.target();
+  const int group_size = routine.cooperative && !target.is_gpu ? 1 : target.group_size;
+  const int items_per_group = routine.cooperative ? 1 : group_size;
+  std::string body = "  const long item = group;\n  ";
+  if (!routine.cooperative) {
+    body = StrCat("  const long item = (long)group * GROUP_SIZE + get_local_id(0);\n  if (item < (long)",
+                  kernel.Long(routine.items), ") ");
+  }
+  StrAppend(body, routine.entry, "(", StrJoin(arguments, ", "), ");\n");
+  return kernel.Finish("run_" + routine.entry, body, CeilDiv(routine.items, items_per_group),
+                       group_size, routine.cooperative ? kScratchBytes * group_size : 0);
+}
+
+}  // namespace tf_opencl::compiler

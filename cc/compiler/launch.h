@@ -1,0 +1,63 @@
+// One launch of a plan, with all of its arguments worked out but for addresses.
+
+#ifndef TF_OPENCL_CC_COMPILER_LAUNCH_H_
+#define TF_OPENCL_CC_COMPILER_LAUNCH_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cc/compiler/codegen/kernel_code.h"
+#include "cc/runtime/device.h"
+
+namespace tf_opencl::compiler {
+
+// Where an input is for one run: on the device, or in host memory.
+struct Binding {
+  runtime::Buffer device;
+  const void* host = nullptr;
+};
+
+// A place within one of a run's bindings.
+struct Location {
+  int binding;
+  int64_t offset = 0;
+};
+
+// A kernel's arguments.
+struct Job {
+  std::vector<Location> tensors;
+  std::string params;
+  std::vector<KernelCode::HostScalar> host_scalars;
+  int64_t groups;
+};
+
+// Not thread-safe.
+class Launch {
+ public:
+  // With `uses_table`, the kernel is a BatchProgram. Otherwise there is one job.
+  Launch(std::shared_ptr<runtime::Kernel> kernel, int group_size, std::vector<Job> jobs,
+         bool uses_table, std::string label);
+
+  void Enqueue(runtime::Device& device, const std::vector<Binding>& bindings);
+
+ private:
+  void EnqueueTable(runtime::Device& device, const std::vector<Binding>& bindings);
+  void CreateTable(runtime::Device& device);
+
+  std::shared_ptr<runtime::Kernel> kernel_;
+  int group_size_;
+  std::vector<Job> jobs_;
+  bool uses_table_;
+  std::string label_;
+  std::vector<runtime::Argument> arguments_;
+  // The jobs, followed by the owner of each work-group.
+  std::optional<runtime::Allocation> table_;
+  std::string uploaded_jobs_;
+};
+
+}  // namespace tf_opencl::compiler
+
+#endif  // TF_OPENCL_CC_COMPILER_LAUNCH_H_

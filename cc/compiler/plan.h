@@ -1,0 +1,48 @@
+// A compiled computation: a list of launches over planned memory.
+
+#ifndef TF_OPENCL_CC_COMPILER_PLAN_H_
+#define TF_OPENCL_CC_COMPILER_PLAN_H_
+
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "cc/compiler/launch.h"
+
+namespace tf_opencl::compiler {
+
+class Plan {
+ public:
+  // A run's bindings are its inputs, its outputs, the constants, and the blocks of its workspace.
+  struct Contents {
+    struct Upload {
+      int input;
+      Location destination;
+      int64_t bytes;
+    };
+
+    std::optional<runtime::Allocation> constants;
+    std::vector<int64_t> blocks;
+    std::vector<Upload> uploads;
+    std::vector<Launch> launches;
+  };
+
+  Plan(runtime::Device& device, Contents contents)
+      : device_(device), contents_(std::move(contents)) {}
+
+  // Enqueues the launches, without waiting for them. `bindings` holds the inputs by slot, and then
+  // a buffer for each output. Thread-safe.
+  void Run(std::vector<Binding> bindings);
+
+  int num_launches() const { return static_cast<int>(contents_.launches.size()); }
+
+ private:
+  runtime::Device& device_;
+  std::mutex mutex_;
+  Contents contents_;
+};
+
+}  // namespace tf_opencl::compiler
+
+#endif  // TF_OPENCL_CC_COMPILER_PLAN_H_

@@ -1,0 +1,53 @@
+#include "cc/compiler/reduce_layout.h"
+
+#include <algorithm>
+
+#include "cc/base/arithmetic.h"
+
+namespace tf_opencl::compiler {
+namespace {
+
+constexpr int64_t kMaxSerialSteps = 2048;
+// Neighbouring work-items that make up one full memory transaction.
+constexpr int kMinRun = 8;
+constexpr int kMaxWidth = 32;
+
+int PowerOfTwoUpTo(int64_t wanted, int64_t limit) {
+  return static_cast<int>(std::min(NextPowerOfTwo(wanted), limit));
+}
+
+}  // namespace
+
+ReduceLayout LayOut(const ir::ReduceNode& reduce, int lanes, bool has_passes, const Target& target) {
+  const bool along_rows = reduce.inner == 1;
+  const int64_t columns = along_rows ? 1 : reduce.inner / lanes;
+  const int64_t steps = CeilDiv(along_rows ? reduce.length / lanes : reduce.length, reduce.parts);
+  ReduceLayout layout{lanes, reduce.outer * reduce.parts * columns, steps, 1, 1};
+  if (!target.is_gpu || reduce.is_window) return layout;
+
+  const int min_width = PowerOfTwoUpTo(columns, std::min(kMinRun, target.group_size));
+  int64_t team = std::max<int64_t>(CeilDiv(target.parallelism, layout.slots), kMinRun / min_width);
+  if (has_passes || along_rows) team = std::max(team, CeilDiv(steps, kMaxHeldSteps));
+  // Each work-item gets two steps at least, as a step costs less than a round between work-items.
+  layout.team = PowerOfTwoUpTo(std::min(team, CeilDiv(steps, 2)), target.group_size / min_width);
+  layout.width = PowerOfTwoUpTo(columns, std::min(kMaxWidth, target.group_size / layout.team));
+  return layout;
+}
+
+int64_t ChooseParts(const ir::ReduceNode& reduce, const Target& target) {
+  // A second launch costs about as much as this many steps.
+  constexpr int64_t kStepsPerLaunch = 32;
+  constexpr int64_t kMinSteps = 8;
+  if (reduce.is_window) return 1;
+  const int lanes = (reduce.inner == 1 ? reduce.length : reduce.inner) % 4 == 0 ? 4 : 1;
+  const ReduceLayout whole = LayOut(reduce, lanes, false, target);
+  const int64_t serial = CeilDiv(whole.steps, whole.team);
+  int64_t parts = serial > kMaxSerialSteps ? CeilDiv(serial, kMaxSerialSteps / 4) : 1;
+  const int64_t busy = whole.slots * whole.team;
+  if (target.is_gpu && serial > kStepsPerLaunch && 2 * busy < target.parallelism) {
+    parts = std::max(parts, std::min(target.parallelism / busy, serial / kMinSteps));
+  }
+  return parts;
+}
+
+}  // namespace tf_opencl::compiler

@@ -1,0 +1,139 @@
+#include "cc/compiler/schedule.h"
+
+#include <algorithm>
+#include <string_view>
+#include <unordered_map>
+
+#include "cc/base/error.h"
+
+namespace tf_opencl::compiler {
+namespace {
+
+// Tensors below this size are cheaper to keep than a launch is to make.
+constexpr int64_t kSmallBytes = 1 << 20;
+// A kernel isn't run ahead of its time if that takes more memory than this.
+constexpr int64_t kMaxEarlyBytes = 16 << 20;
+constexpr size_t kMaxBatch = 4096;
+
+// A list scheduler. The kernel with the longest chain behind it goes first, so side branches such
+// as updates pile up and leave together; but one that frees much memory doesn't wait.
+class Scheduler {
+ public:
+  Scheduler(const std::vector<Group>& groups, const std::vector<std::optional<KernelCode>>& kernels)
+      : groups_(groups), kernels_(kernels), tasks_(groups.size()) {
+    std::unordered_map<std::string_view, int> bodies;
+    for (size_t id = 0; id < groups.size(); ++id) {
+      tasks_[id].waiting_for = static_cast<int>(groups[id].dependencies.size());
+      for (int earlier : groups[id].dependencies) tasks_[earlier].successors.push_back(id);
+      if (!kernels[id]) continue;
+      tasks_[id].body = bodies.try_emplace(kernels[id]->body.text, id).first->second;
+      for (const auto& [home, written] : kernels[id]->tensors) {
+        if (IsGiven(home)) continue;
+        if (written) {
+          tasks_[id].allocates += home->bytes();
+        } else {
+          tasks_[id].reads.emplace_back(home->bytes(), &++readers_[home]);
+        }
+      }
+    }
+    MeasureHeights();
+  }
+
+  std::vector<Batch> Run() {
+    for (size_t id = 0; id < tasks_.size(); ++id) {
+      if (groups_[id].dependencies.empty()) MakeReady(id);
+    }
+    std::vector<Batch> batches;
+    while (!ready_.empty()) {
+      batches.push_back(TakeBatch(Choose()));
+      for (int id : batches.back()) Complete(id);
+    }
+    return batches;
+  }
+
+ private:
+  struct Task {
+    std::vector<int> successors;
+    int waiting_for = 0;
+    int height = 0;
+    int body = -1;
+    int64_t allocates = 0;
+    // The size of each temporary that it reads, and how many readers that has left.
+    std::vector<std::pair<int64_t, int*>> reads;
+  };
+
+  void MeasureHeights() {
+    std::vector<size_t> left;
+    std::vector<int> order;
+    for (size_t id = 0; id < tasks_.size(); ++id) {
+      left.push_back(tasks_[id].successors.size());
+      if (left[id] == 0) order.push_back(id);
+    }
+    for (size_t i = 0; i < order.size(); ++i) {
+      for (int earlier : groups_[order[i]].dependencies) {
+        tasks_[earlier].height = std::max(tasks_[earlier].height, tasks_[order[i]].height + 1);
+        if (--left[earlier] == 0) order.push_back(earlier);
+      }
+    }
+    Ensure(order.size() == tasks_.size(), "fusion has made a cycle");
+  }
+
+  void MakeReady(int id) {
+    if (kernels_[id]) {
+      ready_.push_back(id);
+    } else {
+      Complete(id);
+    }
+  }
+
+  void Complete(int id) {
+    for (const auto& [bytes, readers] : tasks_[id].reads) --*readers;
+    for (int later : tasks_[id].successors) {
+      if (--tasks_[later].waiting_for == 0) MakeReady(later);
+    }
+  }
+
+  bool FreesMemory(int id) const {
+    if (groups_[id].writes_variable && !groups_[id].head) return false;
+    int64_t freed = -tasks_[id].allocates;
+    for (const auto& [bytes, readers] : tasks_[id].reads) freed += bytes / *readers;
+    return freed > kSmallBytes;
+  }
+
+  int Choose() const {
+    int best = ready_[0];
+    for (int id : ready_) {
+      if (FreesMemory(id)) return id;
+      if (tasks_[id].height > tasks_[best].height) best = id;
+    }
+    return best;
+  }
+
+  Batch TakeBatch(int first) {
+    Batch batch = {first};
+    const auto joins = [&](int id) {
+      if (id == first) return true;
+      const bool fits = kernels_[first]->batchable && tasks_[id].body == tasks_[first].body &&
+                        tasks_[id].allocates <= kMaxEarlyBytes && batch.size() < kMaxBatch;
+      if (fits) batch.push_back(id);
+      return fits;
+    };
+    ready_.erase(std::remove_if(ready_.begin(), ready_.end(), joins), ready_.end());
+    return batch;
+  }
+
+  const std::vector<Group>& groups_;
+  const std::vector<std::optional<KernelCode>>& kernels_;
+  std::vector<Task> tasks_;
+  std::unordered_map<const ir::Node*, int> readers_;
+  std::vector<int> ready_;
+};
+
+}  // namespace
+
+std::vector<Batch> Schedule(const std::vector<Group>& groups,
+                            const std::vector<std::optional<KernelCode>>& kernels) {
+  return Scheduler(groups, kernels).Run();
+}
+
+}  // namespace tf_opencl::compiler
