@@ -1,0 +1,40 @@
+// One run of a kernel, as its caller sees it.
+
+#ifndef TF_OPENCL_CC_EXECUTOR_INVOCATION_H_
+#define TF_OPENCL_CC_EXECUTOR_INVOCATION_H_
+
+#include <vector>
+
+#include "cc/compiler/launch.h"
+#include "cc/ir/dtype.h"
+#include "cc/ir/shape.h"
+#include "cc/runtime/device.h"
+
+namespace tf_opencl::executor {
+
+// An input. For a variable, it is the tensor that the variable holds.
+struct Argument {
+  ir::DType dtype;
+  ir::Dims shape;
+  // In host memory or in the device's pool, as the input's Port says.
+  const void* data;
+};
+
+class Invocation {
+ public:
+  Invocation(runtime::Device& device, bool allow_tf32) : device(device), allow_tf32(allow_tf32) {}
+  virtual ~Invocation() = default;
+
+  // Returns the address, in the memory that the output's Port names.
+  virtual void* AllocateOutput(int output, ir::DType dtype, const ir::Dims& shape) = 0;
+  // Makes the output share the memory of an argument.
+  virtual void ForwardArgument(int argument, int output, ir::DType dtype, const ir::Dims& shape) = 0;
+
+  runtime::Device& device;
+  const bool allow_tf32;
+  std::vector<Argument> arguments;
+};
+
+}  // namespace tf_opencl::executor
+
+#endif  // TF_OPENCL_CC_EXECUTOR_INVOCATION_H_

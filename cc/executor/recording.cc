@@ -1,0 +1,139 @@
+#include "cc/executor/recording.h"
+
+#include <unordered_map>
+
+#include "cc/ir/element.h"
+#include "cc/ir/evaluate.h"
+#include "cc/ir/graph.h"
+
+namespace tf_opencl::executor {
+namespace {
+
+using graph::Subgraph;
+using ir::Value;
+
+// Keeps the arithmetic on shapes from growing into long expressions.
+Value FoldShapeArithmetic(const Value& x) {
+  constexpr int64_t kMaxElements = 32;
+  const ir::Node* node = x.node();
+  const bool folds = x.dtype() == ir::DType::kInt32 && x.size() <= kMaxElements && node->is_known &&
+                     node->on_host && !node->As<ir::ConstantNode>();
+  return folds ? ir::Constant(ir::Evaluate(node, nullptr), x.dtype(), x.shape()) : x;
+}
+
+Value ConstantOf(const graph::NodeDef& node) {
+  graph::HostTensor tensor = node.Get("value").Tensor();
+  const bool is_uniform = static_cast<int>(tensor.bytes.size()) == ir::SizeOf(tensor.dtype);
+  const Value value = ir::Constant(std::move(tensor.bytes), tensor.dtype, is_uniform ? ir::Dims() : tensor.shape);
+  return ir::BroadcastTo(value, tensor.shape);
+}
+
+class Recorder : public ops::OpCall {
+ public:
+  Recorder(const Subgraph& subgraph, const Environment& environment)
+      : subgraph_(subgraph), environment_(environment) {}
+
+  Recording Run() {
+    for (const Subgraph::Step& step : subgraph_.steps) {
+      step_ = &step;
+      ir::Graph::Current().BeginOp(step.node.name);
+      try {
+        outputs_.push_back(RunStep());
+      } catch (const Error& error) {
+        if (!subgraph_.is_cluster) throw;
+        // TensorFlow replaces the tag with the place where the user made the op.
+        Fail(error.code(), error.what(), "\n\t [[{{node ", step.node.name, "}}]] [Op:", op(), "]");
+      }
+    }
+    for (const Subgraph::Source& source : subgraph_.results) recording_.outputs.push_back(ValueOf(source));
+    for (const Value& argument : environment_.arguments) {
+      // Taking the entry out leaves a second handle of the variable with nothing to write.
+      const auto entry = variables_.extract(argument.node());
+      const bool changed = entry && entry.mapped().node() != argument.node();
+      recording_.assigned.push_back(changed ? entry.mapped() : Value());
+    }
+    return recording_;
+  }
+
+  const std::string& op() const override { return step_->node.op; }
+  int num_inputs() const override { return static_cast<int>(step_->inputs.size()); }
+  Value Input(int index) const override { return ValueOf(step_->inputs.at(index)); }
+  int num_outputs() const override { return static_cast<int>(step_->output_types.size()); }
+  ir::DType OutputType(int index) const override { return step_->output_types.at(index); }
+
+  ir::Dims Read(const Value& x) override { return Decode(x, ir::DecodeInt); }
+  std::vector<double> ReadFloats(const Value& x) override { return Decode(x, ir::DecodeFloat); }
+
+  Value Variable(int index) override {
+    const Value initial = Input(index);
+    const auto entry = variables_.find(initial.node());
+    return entry == variables_.end() ? initial : entry->second;
+  }
+
+  void Assign(int index, const Value& value) override {
+    const Value initial = Input(index);
+    Require(value.shape() == initial.shape(), "Cannot update variable with shape ", initial.shape(),
+            " using a Tensor with shape ", value.shape(), ", shapes must be equal.");
+    if (value.size() > 0) variables_[initial.node()] = ir::Cast(value, initial.dtype());
+  }
+
+  Value Counter(uint64_t step) override {
+    const Value before = environment_.counter + ir::IntScalar(recording_.counter_step, ir::DType::kUint64);
+    recording_.counter_step += step;
+    return before;
+  }
+  uint64_t Nonce(int which) const override { return environment_.nonce.at(which); }
+
+  bool HasAttr(const std::string& name) const override { return step_->node.Find(name); }
+  int64_t IntAttr(const std::string& name) const override { return Attr(name).Int(); }
+  double FloatAttr(const std::string& name) const override { return Attr(name).Float(); }
+  bool BoolAttr(const std::string& name) const override { return Attr(name).Bool(); }
+  std::string StringAttr(const std::string& name) const override { return Attr(name).String(); }
+  ir::DType TypeAttr(const std::string& name) const override { return Attr(name).Type(); }
+  ir::Dims IntsAttr(const std::string& name) const override { return Attr(name).Ints(); }
+  std::vector<double> FloatsAttr(const std::string& name) const override { return Attr(name).Floats(); }
+  ir::Dims ShapeAttr(const std::string& name) const override {
+    return Attr(name).Shape().value_or(ir::Dims{kUnknownRank});
+  }
+
+ private:
+  const graph::Attribute& Attr(const std::string& name) const { return step_->node.Get(name); }
+
+  Value ValueOf(const Subgraph::Source& source) const {
+    return (source.step == Subgraph::Source::kInput ? environment_.arguments : outputs_[source.step]).at(source.index);
+  }
+
+  ir::Values RunStep() {
+    ir::Values values = op() == "Const" ? ir::Values{ConstantOf(step_->node)} : step_->spec->function(*this).values;
+    Ensure(static_cast<int>(values.size()) == num_outputs(), op(), " gave ", values.size(), " outputs");
+    for (int i = 0; i < num_outputs(); ++i) {
+      values[i] = ir::Cast(values[i], OutputType(i));
+      if (subgraph_.is_cluster) values[i] = FoldShapeArithmetic(values[i]);
+    }
+    return values;
+  }
+
+  template <typename T>
+  std::vector<T> Decode(const Value& x, T (*decode)(const char*, ir::DType)) {
+    const std::string bytes = environment_.read(x);
+    std::vector<T> elements;
+    for (size_t i = 0; i < bytes.size(); i += ir::SizeOf(x.dtype())) elements.push_back(decode(&bytes[i], x.dtype()));
+    return elements;
+  }
+
+  const Subgraph& subgraph_;
+  const Environment& environment_;
+  const Subgraph::Step* step_ = nullptr;
+  std::vector<ir::Values> outputs_;
+  // What each variable that has been assigned holds now, by the node of its first value.
+  std::unordered_map<const ir::Node*, Value> variables_;
+  Recording recording_;
+};
+
+}  // namespace
+
+Recording Record(const Subgraph& subgraph, const Environment& environment) {
+  return Recorder(subgraph, environment).Run();
+}
+
+}  // namespace tf_opencl::executor
