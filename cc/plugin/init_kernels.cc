@@ -1,0 +1,31 @@
+// TF_InitKernel, which TensorFlow calls when it loads the plug-in.
+
+#include <cstdio>
+
+#include "cc/plugin/catalog.h"
+#include "cc/plugin/kernel_adapter.h"
+#include "cc/plugin/status.h"
+#include "tensorflow/c/kernels.h"
+
+namespace tf_opencl::plugin {
+namespace {
+
+void RegisterOps() {
+  const ops::TypeSet available = AvailableTypes();
+  for (const auto& [name, spec] : ops::AllOps()) {
+    const graph::OpDef* definition = OpDefinitions().Find(name);
+    if (!definition || spec.in_clusters_only) continue;
+    for (const graph::KernelDef& kernel : KernelsOf(*definition, spec, available)) RegisterKernel(name, kernel);
+  }
+}
+
+}  // namespace
+}  // namespace tf_opencl::plugin
+
+__attribute__((visibility("default"))) void TF_InitKernel() {
+  using namespace tf_opencl::plugin;
+  const Status status;
+  Guard(status.get(), [] { RegisterOps(); });
+  // This entry point has no way to return an error.
+  if (!status.ok()) std::fprintf(stderr, "tf_opencl: some kernels are missing: %s\n", TF_Message(status.get()));
+}
