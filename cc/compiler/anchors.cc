@@ -27,7 +27,8 @@ int OwnCost(const Node* node) {
 
 bool IsAlwaysAnchor(const Node* node) {
   if (node->Is(ir::MapOp::kCast) && node->operands[0]->As<ir::ProductNode>()) {
-    return node->bytes() < node->operands[0]->bytes();  // So that the narrow form is what is stored.
+    return node->bytes() <
+           node->operands[0]->bytes();  // So that the narrow form is what is stored.
   }
   return node->As<ir::ReduceNode>() || node->As<ir::ProductNode>() || node->As<ir::RoutineNode>() ||
          node->As<ir::ResultNode>() || node->As<ir::CopyNode>();
@@ -82,7 +83,8 @@ std::vector<Demand> FindDemands(const ir::Nodes& nodes, const ir::Nodes& roots) 
       demand.in_memory |= node->As<ir::RoutineNode>() != nullptr;
       if (node->As<ir::ProductNode>()) {
         // A tile loader follows views, but computes nothing.
-        while (operand->As<ir::ViewNode>() && PadsWithZeros(operand)) operand = operand->operands[0];
+        while (operand->As<ir::ViewNode>() && PadsWithZeros(operand))
+          operand = operand->operands[0];
         demands[operand->id].in_memory = true;
       }
     }
@@ -155,7 +157,8 @@ Anchors::Anchors(const ir::Nodes& roots) {
       const Expression& inner = expressions_[operand->id];
       expression.max_size = std::max(expression.max_size, inner.max_size);
       for (const Read& read : inner.reads) {
-        AddRead(expression.reads, through ? Read{read.source, through, read.through != nullptr} : read);
+        AddRead(expression.reads,
+                through ? Read{read.source, through, read.through != nullptr} : read);
       }
       if (through) {
         own_parts[node->id] += inner.cost;

@@ -23,8 +23,8 @@ struct Read {
 // What it takes to compute a node from the anchors before it.
 struct Expression {
   std::vector<Read> reads;
-  int cost = 0;           // Roughly, instructions for each element.
-  int64_t max_size = 0;   // Of any node in it.
+  int cost = 0;          // Roughly, instructions for each element.
+  int64_t max_size = 0;  // Of any node in it.
 };
 
 class Anchors {

@@ -16,7 +16,8 @@ namespace {
 
 using Kernels = std::vector<std::optional<KernelCode>>;
 
-std::optional<KernelCode> WriteKernel(const FusedGraph& graph, const Group& group, const Target& target) {
+std::optional<KernelCode> WriteKernel(const FusedGraph& graph, const Group& group,
+                                      const Target& target) {
   const auto* routine = group.HeadAs<ir::RoutineNode>();
   if (routine ? routine->items == 0 : group.stored.empty()) return std::nullopt;
   KernelWriter kernel(graph, group, target);
@@ -60,15 +61,16 @@ std::string List(const FusedGraph& graph, const Kernels& kernels, const std::vec
       for (const auto& [home, written] : kernels[id]->tensors) bytes[written] += home->bytes();
     }
     StrAppend(launches, "// Launch ", i, ": program ", entry->second, ", ", programs[i].entry, ", ",
-              DescribeWork(graph.groups[batches[i][0]]), ", reads ", bytes[0], ", writes ", bytes[1],
-              ", for ", Label(graph, batches[i]), "\n");
+              DescribeWork(graph.groups[batches[i][0]]), ", reads ", bytes[0], ", writes ",
+              bytes[1], ", for ", Label(graph, batches[i]), "\n");
   }
   return launches + sources;
 }
 
 Job JobOf(const KernelCode& code, const Locations& locations) {
   Job job{{}, code.params, code.host_scalars, code.groups};
-  for (const KernelCode::Tensor& tensor : code.tensors) job.tensors.push_back(locations.at(tensor.home));
+  for (const KernelCode::Tensor& tensor : code.tensors)
+    job.tensors.push_back(locations.at(tensor.home));
   return job;
 }
 
@@ -93,7 +95,8 @@ std::unique_ptr<Plan> Compile(const Computation& computation, int num_inputs, co
   ir::Nodes outputs;
   for (const ir::Node* output : lowered.outputs) outputs.push_back(graph.Home(output));
   Plan::Contents contents;
-  const Locations locations = LayOutMemory(kernels, batches, num_inputs, outputs, *target.device, contents);
+  const Locations locations =
+      LayOutMemory(kernels, batches, num_inputs, outputs, *target.device, contents);
   for (size_t i = 0; i < batches.size(); ++i) {
     const KernelCode& code = *kernels[batches[i][0]];
     std::vector<Job> jobs;

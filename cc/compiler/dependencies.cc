@@ -31,7 +31,8 @@ void Dependencies::Connect(int earlier, int later) {
 
 bool Dependencies::DependsOn(int later, int earlier) const {
   const std::vector<uint64_t>& bits = vertices_[later].ancestors;
-  return static_cast<size_t>(earlier / 64) < bits.size() && (bits[earlier / 64] >> earlier % 64 & 1);
+  return static_cast<size_t>(earlier / 64) < bits.size() &&
+         (bits[earlier / 64] >> earlier % 64 & 1);
 }
 
 }  // namespace tf_opencl::compiler

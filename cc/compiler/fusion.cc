@@ -34,7 +34,8 @@ bool Undoes(const Read& read, const ir::ReduceNode& reduce) {
   if (reduce.outer > 1) wanted.emplace_back(reduce.outer, reduce.inner);
   wanted.emplace_back(reduce.length, 0);
   if (reduce.inner > 1) wanted.emplace_back(reduce.inner, 1);
-  for (const auto& axis : view->axes) found.emplace_back(axis.size, axis.padded() ? -1 : axis.stride);
+  for (const auto& axis : view->axes)
+    found.emplace_back(axis.size, axis.padded() ? -1 : axis.stride);
   return found == wanted;
 }
 
@@ -146,7 +147,8 @@ class Fuser {
     const Load& load = loads_[id];
     const int max_cost = group.HeadAs<ir::ProductNode>() ? kMaxEpilogueCost : kMaxCost;
     if (!Fits(anchor, group) || group.members.size() >= kMaxMembers ||
-        load.reads + expression.reads.size() > kMaxReads || load.cost + expression.cost > max_cost ||
+        load.reads + expression.reads.size() > kMaxReads ||
+        load.cost + expression.cost > max_cost ||
         (anchor->As<ir::ReduceNode>() && load.reductions >= kMaxReductions)) {
       return false;
     }
@@ -154,7 +156,8 @@ class Fuser {
     for (const Read& read : expression.reads) {
       const int source = GroupOf(read.source);
       if (source == id) {
-        if (read.through && !(reduce && read.source->size == group.head->size && Undoes(read, *reduce))) {
+        if (read.through &&
+            !(reduce && read.source->size == group.head->size && Undoes(read, *reduce))) {
           return false;
         }
       } else if (source >= 0 && order_.DependsOn(source, id)) {

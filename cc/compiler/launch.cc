@@ -32,7 +32,8 @@ struct Run {
 bool Extend(Run& run, Job& job, const std::vector<Binding>& bindings) {
   const size_t before = run.slabs.size();
   Bind(job, bindings, [&](runtime::Buffer buffer) {
-    const uint64_t i = std::find(run.slabs.begin(), run.slabs.end(), buffer.slab) - run.slabs.begin();
+    const uint64_t i =
+        std::find(run.slabs.begin(), run.slabs.end(), buffer.slab) - run.slabs.begin();
     if (i == run.slabs.size()) run.slabs.push_back(buffer.slab);
     return i << 56 | buffer.offset;
   });
@@ -82,7 +83,8 @@ void Launch::EnqueueTable(runtime::Device& device, const std::vector<Binding>& b
   jobs.reserve(uploaded_jobs_.size());
   uint64_t first_group = 0;
   for (Job& job : jobs_) {
-    if (!Extend(runs.back(), job, bindings) && !Extend(runs.emplace_back(Run{first_group}), job, bindings)) {
+    if (!Extend(runs.back(), job, bindings) &&
+        !Extend(runs.emplace_back(Run{first_group}), job, bindings)) {
       Fail(Code::kResourceExhausted, "the tensors of ", label_, " lie in more than ", kBatchSlabs,
            " blocks of device memory, which is more than a kernel can be passed");
     }

@@ -18,7 +18,8 @@ int PowerOfTwoUpTo(int64_t wanted, int64_t limit) {
 
 }  // namespace
 
-ReduceLayout LayOut(const ir::ReduceNode& reduce, int lanes, bool has_passes, const Target& target) {
+ReduceLayout LayOut(const ir::ReduceNode& reduce, int lanes, bool has_passes,
+                    const Target& target) {
   const bool along_rows = reduce.inner == 1;
   const int64_t columns = along_rows ? 1 : reduce.inner / lanes;
   const int64_t steps = CeilDiv(along_rows ? reduce.length / lanes : reduce.length, reduce.parts);

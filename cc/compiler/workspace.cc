@@ -14,7 +14,8 @@ int64_t FindGap(const std::vector<const Temporary*>& placed, const Temporary& ne
   for (const Temporary* other : placed) {
     if (other->last_launch < next.first_launch || next.last_launch < other->first_launch) continue;
     if (offset + next.bytes <= other->offset) break;
-    offset = std::max(offset, RoundUp(other->offset + other->bytes, runtime::MemoryPool::kAlignment));
+    offset =
+        std::max(offset, RoundUp(other->offset + other->bytes, runtime::MemoryPool::kAlignment));
   }
   return offset;
 }

@@ -19,7 +19,8 @@ void Dump(const graph::Subgraph& subgraph, const std::vector<Argument>& argument
   for (const graph::Subgraph::Step& step : subgraph.steps) {
     std::vector<std::string> inputs;
     for (const graph::Edge& edge : step.node.inputs) inputs.push_back(edge.Text());
-    StrAppend(text, "// Op ", step.node.name, " = ", step.node.op, "(", StrJoin(inputs, ", "), ")\n");
+    StrAppend(text, "// Op ", step.node.name, " = ", step.node.op, "(", StrJoin(inputs, ", "),
+              ")\n");
   }
 
   static std::atomic<int> count = 0;
@@ -29,7 +30,9 @@ void Dump(const graph::Subgraph& subgraph, const std::vector<Argument>& argument
   const std::filesystem::path path = folder / StrCat("cluster_", getpid(), "_", count++, ".cl");
   std::ofstream file(path);
   file << text << listing << std::flush;
-  if (!file) Fail(Code::kFailedPrecondition, "can't write ", path.string(), ", which TF_OPENCL_DUMP asks for");
+  if (!file)
+    Fail(Code::kFailedPrecondition, "can't write ", path.string(),
+         ", which TF_OPENCL_DUMP asks for");
 }
 
 }  // namespace tf_opencl::executor

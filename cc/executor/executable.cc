@@ -16,7 +16,8 @@ int SameBytesAs(const ir::Node* node, const graph::Subgraph& subgraph) {
   if (node->Is(ir::MapOp::kBitcast)) node = node->operands[0];
   const auto* input = node->As<ir::InputNode>();
   // A variable's handle is in host memory, so its tensor, which may change, is never shared.
-  const bool shares = input && !input->in_host_memory && !subgraph.inputs[input->slot].in_host_memory;
+  const bool shares =
+      input && !input->in_host_memory && !subgraph.inputs[input->slot].in_host_memory;
   return shares ? input->slot : -1;
 }
 
@@ -50,12 +51,14 @@ Executable::Executable(const graph::Subgraph& subgraph, std::shared_ptr<ir::Grap
     }
   }
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (recording.assigned[i]) computation.updates.push_back({arguments[i].node(), recording.assigned[i].node()});
+    if (recording.assigned[i])
+      computation.updates.push_back({arguments[i].node(), recording.assigned[i].node()});
   }
 
   const bool dumps = subgraph.is_cluster && !GetSettings().dump_dir.empty();
   std::string listing;
-  plan_ = compiler::Compile(computation, num_slots, compiler::TargetFor(invocation.device, invocation.allow_tf32),
+  plan_ = compiler::Compile(computation, num_slots,
+                            compiler::TargetFor(invocation.device, invocation.allow_tf32),
                             dumps ? &listing : nullptr);
   if (dumps) Dump(subgraph, invocation.arguments, listing);
 }

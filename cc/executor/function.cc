@@ -43,7 +43,8 @@ struct Function::Entry {
 // Finds or makes the executable for one invocation.
 class Function::Request {
  public:
-  Request(Function& function, Invocation& invocation) : function_(function), invocation_(invocation) {
+  Request(Function& function, Invocation& invocation)
+      : function_(function), invocation_(invocation) {
     const std::vector<graph::Port>& ports = function.subgraph_.inputs;
     Ensure(invocation.arguments.size() == ports.size(), "a kernel got too few or too many inputs");
     AppendNumber(key_, reinterpret_cast<intptr_t>(&invocation.device) + invocation.allow_tf32);
@@ -61,7 +62,8 @@ class Function::Request {
       } else if (exists) {
         binding.device = invocation.device.memory().Resolve(argument.data);
       }
-      const int slot = is_variable && exists ? variables.try_emplace(argument.data, i).first->second : i;
+      const int slot =
+          is_variable && exists ? variables.try_emplace(argument.data, i).first->second : i;
       inputs_.push_back({slot, on_host, binding.device.offset % ir::kVectorAlignment == 0});
       AppendNumber(key_, int64_t{slot} << 32 | argument.shape.size() << 16 |
                              static_cast<int>(argument.dtype) << 1 | inputs_.back().aligned);
@@ -74,7 +76,8 @@ class Function::Request {
   uint64_t Run() {
     const size_t shapes_only = key_.size();
     std::shared_ptr<const Entry> entry;
-    while ((entry = Find()) && entry->question) key_ += entry->question->Ask(invocation_.device, bindings_);
+    while ((entry = Find()) && entry->question)
+      key_ += entry->question->Ask(invocation_.device, bindings_);
     if (!entry) {
       key_.resize(shapes_only);
       entry = Build();
@@ -106,7 +109,8 @@ class Function::Request {
 
   std::string Read(const ir::Node* node) {
     if (!node->on_host) {
-      const compiler::Target target = compiler::TargetFor(invocation_.device, invocation_.allow_tf32);
+      const compiler::Target target =
+          compiler::TargetFor(invocation_.device, invocation_.allow_tf32);
       return Ask({0, compiler::Compile({{node}, {}}, bindings_.size(), target), node->bytes()});
     }
     for (const ir::Node* ancestor : node->is_known ? ir::Nodes() : ir::Ancestors({node})) {
@@ -133,7 +137,8 @@ class Function::Request {
     }
     const Recording recording = Record(function_.subgraph_, environment);
     const auto entry = std::make_shared<Entry>();
-    entry->executable.emplace(function_.subgraph_, graph, environment.arguments, recording, num_slots, invocation_);
+    entry->executable.emplace(function_.subgraph_, graph, environment.arguments, recording,
+                              num_slots, invocation_);
     Remember(entry);
     return entry;
   }

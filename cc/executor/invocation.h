@@ -28,7 +28,8 @@ class Invocation {
   // Returns the address, in the memory that the output's Port names.
   virtual void* AllocateOutput(int output, ir::DType dtype, const ir::Dims& shape) = 0;
   // Makes the output share the memory of an argument.
-  virtual void ForwardArgument(int argument, int output, ir::DType dtype, const ir::Dims& shape) = 0;
+  virtual void ForwardArgument(int argument, int output, ir::DType dtype,
+                               const ir::Dims& shape) = 0;
 
   runtime::Device& device;
   const bool allow_tf32;

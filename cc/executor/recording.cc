@@ -24,7 +24,8 @@ Value FoldShapeArithmetic(const Value& x) {
 Value ConstantOf(const graph::NodeDef& node) {
   graph::HostTensor tensor = node.Get("value").Tensor();
   const bool is_uniform = static_cast<int>(tensor.bytes.size()) == ir::SizeOf(tensor.dtype);
-  const Value value = ir::Constant(std::move(tensor.bytes), tensor.dtype, is_uniform ? ir::Dims() : tensor.shape);
+  const Value value =
+      ir::Constant(std::move(tensor.bytes), tensor.dtype, is_uniform ? ir::Dims() : tensor.shape);
   return ir::BroadcastTo(value, tensor.shape);
 }
 
@@ -45,7 +46,8 @@ class Recorder : public ops::OpCall {
         Fail(error.code(), error.what(), "\n\t [[{{node ", step.node.name, "}}]] [Op:", op(), "]");
       }
     }
-    for (const Subgraph::Source& source : subgraph_.results) recording_.outputs.push_back(ValueOf(source));
+    for (const Subgraph::Source& source : subgraph_.results)
+      recording_.outputs.push_back(ValueOf(source));
     for (const Value& argument : environment_.arguments) {
       // Taking the entry out leaves a second handle of the variable with nothing to write.
       const auto entry = variables_.extract(argument.node());
@@ -78,7 +80,8 @@ class Recorder : public ops::OpCall {
   }
 
   Value Counter(uint64_t step) override {
-    const Value before = environment_.counter + ir::IntScalar(recording_.counter_step, ir::DType::kUint64);
+    const Value before =
+        environment_.counter + ir::IntScalar(recording_.counter_step, ir::DType::kUint64);
     recording_.counter_step += step;
     return before;
   }
@@ -91,7 +94,9 @@ class Recorder : public ops::OpCall {
   std::string StringAttr(const std::string& name) const override { return Attr(name).String(); }
   ir::DType TypeAttr(const std::string& name) const override { return Attr(name).Type(); }
   ir::Dims IntsAttr(const std::string& name) const override { return Attr(name).Ints(); }
-  std::vector<double> FloatsAttr(const std::string& name) const override { return Attr(name).Floats(); }
+  std::vector<double> FloatsAttr(const std::string& name) const override {
+    return Attr(name).Floats();
+  }
   ir::Dims ShapeAttr(const std::string& name) const override {
     return Attr(name).Shape().value_or(ir::Dims{kUnknownRank});
   }
@@ -100,12 +105,16 @@ class Recorder : public ops::OpCall {
   const graph::Attribute& Attr(const std::string& name) const { return step_->node.Get(name); }
 
   Value ValueOf(const Subgraph::Source& source) const {
-    return (source.step == Subgraph::Source::kInput ? environment_.arguments : outputs_[source.step]).at(source.index);
+    return (source.step == Subgraph::Source::kInput ? environment_.arguments
+                                                    : outputs_[source.step])
+        .at(source.index);
   }
 
   ir::Values RunStep() {
-    ir::Values values = op() == "Const" ? ir::Values{ConstantOf(step_->node)} : step_->spec->function(*this).values;
-    Ensure(static_cast<int>(values.size()) == num_outputs(), op(), " gave ", values.size(), " outputs");
+    ir::Values values =
+        op() == "Const" ? ir::Values{ConstantOf(step_->node)} : step_->spec->function(*this).values;
+    Ensure(static_cast<int>(values.size()) == num_outputs(), op(), " gave ", values.size(),
+           " outputs");
     for (int i = 0; i < num_outputs(); ++i) {
       values[i] = ir::Cast(values[i], OutputType(i));
       if (subgraph_.is_cluster) values[i] = FoldShapeArithmetic(values[i]);
@@ -117,7 +126,8 @@ class Recorder : public ops::OpCall {
   std::vector<T> Decode(const Value& x, T (*decode)(const char*, ir::DType)) {
     const std::string bytes = environment_.read(x);
     std::vector<T> elements;
-    for (size_t i = 0; i < bytes.size(); i += ir::SizeOf(x.dtype())) elements.push_back(decode(&bytes[i], x.dtype()));
+    for (size_t i = 0; i < bytes.size(); i += ir::SizeOf(x.dtype()))
+      elements.push_back(decode(&bytes[i], x.dtype()));
     return elements;
   }
 

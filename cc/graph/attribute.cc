@@ -31,11 +31,11 @@ std::optional<ir::Dims> ParseShape(std::string_view bytes) {
 
 // The field of TensorProto that lists elements of this type.
 int ListField(DType dtype) {
-  constexpr std::pair<DType, int> kFields[] = {
-      {DType::kFloat32, 5},     {DType::kFloat64, 6},  {DType::kComplex64, 9},
-      {DType::kInt64, 10},      {DType::kBool, 11},    {DType::kComplex128, 12},
-      {DType::kFloat16, 13},    {DType::kBfloat16, 13}, {DType::kUint32, 16},
-      {DType::kUint64, 17}};
+  constexpr std::pair<DType, int> kFields[] = {{DType::kFloat32, 5},   {DType::kFloat64, 6},
+                                               {DType::kComplex64, 9}, {DType::kInt64, 10},
+                                               {DType::kBool, 11},     {DType::kComplex128, 12},
+                                               {DType::kFloat16, 13},  {DType::kBfloat16, 13},
+                                               {DType::kUint32, 16},   {DType::kUint64, 17}};
   for (const auto& [type, field] : kFields) {
     if (type == dtype) return field;
   }
@@ -56,7 +56,9 @@ std::string ListedElements(const Message& tensor, DType dtype) {
 
 }  // namespace
 
-Attribute Attribute::OfString(std::string_view text) { return Attribute(BytesField(kString, text)); }
+Attribute Attribute::OfString(std::string_view text) {
+  return Attribute(BytesField(kString, text));
+}
 
 Attribute Attribute::OfInt(int64_t value) { return Attribute(NumberField(kInt, value)); }
 
@@ -87,7 +89,8 @@ ir::Dims Attribute::Ints() const {
 
 std::vector<double> Attribute::Floats() const {
   std::vector<double> floats;
-  for (uint64_t bits : Message(Message(encoded_).Bytes(kList)).Numbers(kFloat, Field::Type::kFixed32)) {
+  for (uint64_t bits :
+       Message(Message(encoded_).Bytes(kList)).Numbers(kFloat, Field::Type::kFixed32)) {
     floats.push_back(FloatOf(bits));
   }
   return floats;
@@ -101,7 +104,9 @@ std::vector<DType> Attribute::Types() const {
   return types;
 }
 
-std::optional<ir::Dims> Attribute::Shape() const { return ParseShape(Message(encoded_).Bytes(kShape)); }
+std::optional<ir::Dims> Attribute::Shape() const {
+  return ParseShape(Message(encoded_).Bytes(kShape));
+}
 
 std::vector<std::optional<ir::Dims>> Attribute::Shapes() const {
   std::vector<std::optional<ir::Dims>> shapes;

@@ -28,11 +28,14 @@ std::vector<OpDef::Argument> ParseArguments(const Message& op, int number) {
 std::vector<ir::DType> OpDef::Argument::TypesIn(const NodeDef& node) const {
   if (!type_list_attribute.empty()) return node.Get(type_list_attribute).Types();
   const int64_t count = count_attribute.empty() ? 1 : node.Get(count_attribute).Int();
-  Require(0 <= count && count <= kMaxListLength, "the list '", name, "' can't have ", count, " tensors");
+  Require(0 <= count && count <= kMaxListLength, "the list '", name, "' can't have ", count,
+          " tensors");
   return std::vector(count, type_attribute.empty() ? fixed_type : node.Get(type_attribute).Type());
 }
 
-void OpDef::FillDefaults(NodeDef& node) const { node.attributes.insert(defaults.begin(), defaults.end()); }
+void OpDef::FillDefaults(NodeDef& node) const {
+  node.attributes.insert(defaults.begin(), defaults.end());
+}
 
 OpDefs::OpDefs(std::string_view bytes) {
   for (std::string_view listed : Message(bytes).Strings(kListedOp)) {
@@ -43,7 +46,8 @@ OpDefs::OpDefs(std::string_view bytes) {
     for (std::string_view encoded : op.Strings(kAttributes)) {
       const Message attribute(encoded);
       const std::string name(attribute.Bytes(kAttributeName));
-      if (!attribute.Strings(kDefault).empty()) definition.defaults[name] = Attribute(attribute.Bytes(kDefault));
+      if (!attribute.Strings(kDefault).empty())
+        definition.defaults[name] = Attribute(attribute.Bytes(kDefault));
       if (attribute.Bytes(kKind) == "type") {
         definition.type_attributes[name] = Attribute(attribute.Bytes(kAllowed)).Types();
       }

@@ -26,16 +26,19 @@ bool IsFree(const std::string& attribute, const OpDef& definition, const ops::Op
   return is_used;
 }
 
-bool Allows(const ops::OpSpec& spec, const std::string& attribute, DType dtype, ops::TypeSet available) {
+bool Allows(const ops::OpSpec& spec, const std::string& attribute, DType dtype,
+            ops::TypeSet available) {
   const auto narrowed = spec.types.find(attribute);
-  return available.Contains(dtype) && (narrowed == spec.types.end() || narrowed->second.Contains(dtype));
+  return available.Contains(dtype) &&
+         (narrowed == spec.types.end() || narrowed->second.Contains(dtype));
 }
 
 // A node of the op with these types, which is enough to tell where its arguments live.
 NodeDef SampleNode(const OpDef& definition, const ops::OpSpec::TypeChoice& types) {
   NodeDef node;
   for (const auto& [attribute, allowed] : definition.type_attributes) {
-    node.attributes[attribute] = Attribute::OfType(types.count(attribute) ? types.at(attribute) : DType::kInt32);
+    node.attributes[attribute] =
+        Attribute::OfType(types.count(attribute) ? types.at(attribute) : DType::kInt32);
   }
   for (const auto* arguments : {&definition.inputs, &definition.outputs}) {
     for (const OpDef::Argument& argument : *arguments) {
@@ -50,27 +53,30 @@ NodeDef SampleNode(const OpDef& definition, const ops::OpSpec::TypeChoice& types
 
 Signature SignatureOf(const NodeDef& node, const OpDef& definition, const ops::OpSpec& spec) {
   Signature signature;
-  const auto add = [&](const OpDef::Argument& argument, std::vector<Port>& ports, bool bools_on_host) {
+  const auto add = [&](const OpDef::Argument& argument, std::vector<Port>& ports,
+                       bool bools_on_host) {
     const bool is_read = IsRead(argument, spec);
     bool on_host = false;
     for (DType dtype : argument.TypesIn(node)) {
-      on_host = is_read || dtype == DType::kInt32 || !ir::IsNumeric(dtype) || (bools_on_host && dtype == DType::kBool);
+      on_host = is_read || dtype == DType::kInt32 || !ir::IsNumeric(dtype) ||
+                (bools_on_host && dtype == DType::kBool);
       ports.push_back({dtype, on_host, is_read});
     }
     if (on_host) signature.host_arguments.push_back(argument.name);
   };
   for (const OpDef::Argument& argument : definition.inputs) add(argument, signature.inputs, false);
   // The comparison that ends a loop then needs nothing from the device.
-  const bool only_int32 = std::all_of(signature.inputs.begin(), signature.inputs.end(), [](const Port& port) {
-    return port.dtype == DType::kInt32 && !port.is_read;
-  });
+  const bool only_int32 =
+      std::all_of(signature.inputs.begin(), signature.inputs.end(),
+                  [](const Port& port) { return port.dtype == DType::kInt32 && !port.is_read; });
   for (const OpDef::Argument& argument : definition.outputs) {
     add(argument, signature.outputs, only_int32 && !signature.inputs.empty());
   }
   return signature;
 }
 
-std::vector<KernelDef> KernelsOf(const OpDef& definition, const ops::OpSpec& spec, ops::TypeSet available) {
+std::vector<KernelDef> KernelsOf(const OpDef& definition, const ops::OpSpec& spec,
+                                 ops::TypeSet available) {
   std::vector<ops::OpSpec::TypeChoice> choices(1);
   for (const auto& [attribute, allowed] : definition.type_attributes) {
     if (IsFree(attribute, definition, spec)) continue;
@@ -85,12 +91,14 @@ std::vector<KernelDef> KernelsOf(const OpDef& definition, const ops::OpSpec& spe
   std::vector<KernelDef> kernels;
   for (const auto& types : choices) {
     if (spec.accept && !spec.accept(types)) continue;
-    kernels.push_back({types, SignatureOf(SampleNode(definition, types), definition, spec).host_arguments});
+    kernels.push_back(
+        {types, SignatureOf(SampleNode(definition, types), definition, spec).host_arguments});
   }
   return kernels;
 }
 
-bool HasKernel(const NodeDef& node, const OpDef& definition, const ops::OpSpec& spec, ops::TypeSet available) {
+bool HasKernel(const NodeDef& node, const OpDef& definition, const ops::OpSpec& spec,
+               ops::TypeSet available) {
   ops::OpSpec::TypeChoice types;
   for (const auto& [attribute, allowed] : definition.type_attributes) {
     const Attribute* type = node.Find(attribute);

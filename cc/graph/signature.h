@@ -35,10 +35,12 @@ struct KernelDef {
 };
 
 // Only types among `available` are chosen.
-std::vector<KernelDef> KernelsOf(const OpDef& definition, const ops::OpSpec& spec, ops::TypeSet available);
+std::vector<KernelDef> KernelsOf(const OpDef& definition, const ops::OpSpec& spec,
+                                 ops::TypeSet available);
 
 // Whether one of those kernels fits `node`.
-bool HasKernel(const NodeDef& node, const OpDef& definition, const ops::OpSpec& spec, ops::TypeSet available);
+bool HasKernel(const NodeDef& node, const OpDef& definition, const ops::OpSpec& spec,
+               ops::TypeSet available);
 
 }  // namespace tf_opencl::graph
 

@@ -13,7 +13,8 @@ Signature AddStep(Subgraph& subgraph, NodeDef node, std::vector<Subgraph::Source
   if (!definition || !spec) Fail(Code::kUnimplemented, "tf_opencl has no op ", node.op);
   definition->FillDefaults(node);
   Signature signature = SignatureOf(node, *definition, *spec);
-  Subgraph::Step& step = subgraph.steps.emplace_back(Subgraph::Step{std::move(node), spec, std::move(inputs), {}});
+  Subgraph::Step& step =
+      subgraph.steps.emplace_back(Subgraph::Step{std::move(node), spec, std::move(inputs), {}});
   for (const Port& port : signature.outputs) step.output_types.push_back(port.dtype);
   return signature;
 }
@@ -34,7 +35,8 @@ void ReadCluster(Subgraph& subgraph, const NodeDef& cluster, const OpDefs& defin
     for (const Edge& edge : node.inputs) {
       const auto step = step_of.find(edge.node);
       Require(step != step_of.end(), "a cluster lacks the node ", edge.node);
-      const size_t count = step->second < 0 ? subgraph.inputs.size() : subgraph.steps[step->second].output_types.size();
+      const size_t count = step->second < 0 ? subgraph.inputs.size()
+                                            : subgraph.steps[step->second].output_types.size();
       Require(static_cast<size_t>(edge.output) < count, "a cluster lacks the tensor ", edge.Text());
       sources.push_back({step->second, edge.output});
     }
@@ -64,7 +66,8 @@ Subgraph Subgraph::Of(NodeDef node, const OpDefs& definitions) {
   for (size_t i = 0; i < subgraph.inputs.size(); ++i) {
     subgraph.steps[0].inputs.push_back({Source::kInput, static_cast<int>(i)});
   }
-  for (size_t i = 0; i < subgraph.outputs.size(); ++i) subgraph.results.push_back({0, static_cast<int>(i)});
+  for (size_t i = 0; i < subgraph.outputs.size(); ++i)
+    subgraph.results.push_back({0, static_cast<int>(i)});
   return subgraph;
 }
 

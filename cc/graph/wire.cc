@@ -84,7 +84,8 @@ std::vector<uint64_t> Message::Numbers(int number, Field::Type type) const {
   for (const Field& field : fields_) {
     if (field.number != number) continue;
     if (field.type != Field::Type::kBytes) numbers.push_back(field.value);
-    for (std::string_view rest = field.bytes; !rest.empty();) numbers.push_back(TakeNumber(rest, type));
+    for (std::string_view rest = field.bytes; !rest.empty();)
+      numbers.push_back(TakeNumber(rest, type));
   }
   return numbers;
 }
@@ -92,7 +93,8 @@ std::vector<uint64_t> Message::Numbers(int number, Field::Type type) const {
 std::string NumberField(int number, uint64_t value) { return Varint(number << 3) + Varint(value); }
 
 std::string BytesField(int number, std::string_view bytes) {
-  return StrCat(Varint(number << 3 | static_cast<int>(Field::Type::kBytes)), Varint(bytes.size()), bytes);
+  return StrCat(Varint(number << 3 | static_cast<int>(Field::Type::kBytes)), Varint(bytes.size()),
+                bytes);
 }
 
 }  // namespace tf_opencl::graph

@@ -29,7 +29,8 @@ uint16_t EncodeHalf(float value, int fraction_bits) {
   if (std::isnan(value)) return sign | infinity | 1 << (fraction_bits - 1);
   if (std::isinf(value)) return sign | infinity;
   const int exponent = std::max(value == 0 ? -bias : std::ilogb(value), 1 - bias);
-  const double units = std::nearbyint(std::ldexp(std::fabs(double{value}), fraction_bits - exponent));
+  const double units =
+      std::nearbyint(std::ldexp(std::fabs(double{value}), fraction_bits - exponent));
   // `units` holds the leading one, which carries into the exponent.
   return sign | std::min(((exponent + bias - 1) << fraction_bits) + int(units), infinity);
 }

@@ -15,7 +15,9 @@ constexpr int64_t kMaxElements = 4096;
 
 bool IsExact(DType dtype) { return IsInteger(dtype) || dtype == DType::kBool; }
 
-int64_t Wrap(int64_t value, DType dtype) { return DecodeInt(EncodeInt(value, dtype).data(), dtype); }
+int64_t Wrap(int64_t value, DType dtype) {
+  return DecodeInt(EncodeInt(value, dtype).data(), dtype);
+}
 
 // `dtype` is that of the first operand.
 int64_t Apply(MapOp op, DType dtype, int64_t a, int64_t b, int64_t c) {
@@ -73,7 +75,8 @@ class Evaluator {
   explicit Evaluator(const std::function<const void*(int)>& input) : input_(input) {}
 
   const char* LeafBytes(const Node* node) const {
-    if (const auto* input = node->As<InputNode>()) return static_cast<const char*>(input_(input->slot));
+    if (const auto* input = node->As<InputNode>())
+      return static_cast<const char*>(input_(input->slot));
     return node->As<ConstantNode>() ? node->As<ConstantNode>()->bytes.data() : nullptr;
   }
 

@@ -32,7 +32,9 @@ struct KeyWriter {
   void operator()(const ResultNode& result) { Put(result.output); }
   void operator()(const CopyNode& copy) { Put(copy.tag); }
   void operator()(const ProductNode& p) { Put(p.batch, p.m, p.n, p.k, p.parts); }
-  void operator()(const ReduceNode& r) { Put(r.reduction, r.length, r.inner, r.is_window, r.parts); }
+  void operator()(const ReduceNode& r) {
+    Put(r.reduction, r.length, r.inner, r.is_window, r.parts);
+  }
   void operator()(const ConstantNode& constant) {
     Put(constant.is_literal);
     PutText(constant.bytes);
@@ -48,7 +50,8 @@ struct KeyWriter {
   }
   void operator()(const RoutineNode& routine) {
     Put(routine.items, routine.cooperative, routine.outputs.size(), routine.sizes.size());
-    for (const auto& output : routine.outputs) Put(output.dtype, output.size, output.initial_operand);
+    for (const auto& output : routine.outputs)
+      Put(output.dtype, output.size, output.initial_operand);
     for (int64_t size : routine.sizes) Put(size);
     for (const std::string* text : {&routine.file, &routine.entry, &routine.source}) PutText(*text);
     for (const auto& [name, value] : routine.defines) PutText(name + " " + value);

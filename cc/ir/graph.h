@@ -51,7 +51,8 @@ class Graph {
 // Adds to the current graph.
 const Node* AddNode(Node::Detail detail, DType dtype, int64_t size, Nodes operands = {});
 Value Input(const InputNode& input, DType dtype, Dims shape);
-// A copy of `node` that is equal to no other node, so that its memory can be put to a use of its own.
+// A copy of `node` that is equal to no other node, so that its memory can be put to a use of its
+// own.
 const Node* PrivateCopy(const Node* node);
 
 // The roots and all that they depend on, operands first.

@@ -54,7 +54,9 @@ DType Promote(DType a, DType b) {
   a = ComputeType(a);
   b = ComputeType(b);
   if (RealType(a) == RealType(b)) return IsComplex(a) ? a : b;
-  const auto is_index = [](DType dtype) { return dtype == DType::kInt32 || dtype == DType::kInt64; };
+  const auto is_index = [](DType dtype) {
+    return dtype == DType::kInt32 || dtype == DType::kInt64;
+  };
   Ensure(is_index(a) && is_index(b), "can't mix ", a, " and ", b);
   return DType::kInt64;
 }
@@ -101,8 +103,9 @@ Value DivideComplex(const Parts& a, const Parts& b) {
   const Value scale = Maximum(Abs(b.real), Abs(b.imag));
   const Value real = b.real / scale, imag = b.imag / scale;
   const Value norm = b.real * real + b.imag * imag;
-  return Select(scale == 0, Complex(a.real / scale, a.imag / scale),
-                Complex((a.real * real + a.imag * imag) / norm, (a.imag * real - a.real * imag) / norm));
+  return Select(
+      scale == 0, Complex(a.real / scale, a.imag / scale),
+      Complex((a.real * real + a.imag * imag) / norm, (a.imag * real - a.real * imag) / norm));
 }
 
 Value Shift(MapOp op, const Operand& a, const Operand& count) {
@@ -244,7 +247,8 @@ Value Cast(const Value& x, DType dtype) {
   if (x.dtype() == dtype) return x;
   if (IsComplex(dtype)) {
     const DType part = RealType(dtype);
-    return Complex(Cast(Real(x), part), IsComplex(x.dtype()) ? Cast(Imag(x), part) : Literal(0, part));
+    return Complex(Cast(Real(x), part),
+                   IsComplex(x.dtype()) ? Cast(Imag(x), part) : Literal(0, part));
   }
   if (IsComplex(x.dtype())) return dtype == DType::kBool ? x != 0 : Cast(Real(x), dtype);
   if (node->As<ConstantNode>() && x.size() == 1) return CastScalarConstant(x, dtype);

@@ -146,8 +146,9 @@ struct CopyNode {
 };
 
 struct Node {
-  using Detail = std::variant<InputNode, ConstantNode, IotaNode, MapNode, ViewNode, ConcatNode,
-                              GatherNode, ReduceNode, ProductNode, RoutineNode, ResultNode, CopyNode>;
+  using Detail =
+      std::variant<InputNode, ConstantNode, IotaNode, MapNode, ViewNode, ConcatNode, GatherNode,
+                   ReduceNode, ProductNode, RoutineNode, ResultNode, CopyNode>;
 
   template <typename T>
   const T* As() const {

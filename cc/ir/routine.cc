@@ -29,9 +29,10 @@ Values Run(const Routine& routine) {
   for (const Routine::Output& output : routine.outputs) {
     const ResultNode result{static_cast<int>(results.size())};
     const bool untouched = routine.items == 0 && output.initial;
-    results.push_back(
-        untouched ? output.initial
-                  : Value(AddNode(result, output.dtype, NumElements(output.shape), {call}), output.shape));
+    results.push_back(untouched
+                          ? output.initial
+                          : Value(AddNode(result, output.dtype, NumElements(output.shape), {call}),
+                                  output.shape));
   }
   return results;
 }

@@ -31,9 +31,13 @@ DType Value::dtype() const { return node_->dtype; }
 
 int64_t Value::size() const { return node_->size; }
 
-Value Literal(double value, DType dtype) { return ScalarOf(EncodeFloat(value, dtype), dtype, true); }
+Value Literal(double value, DType dtype) {
+  return ScalarOf(EncodeFloat(value, dtype), dtype, true);
+}
 
-Value Scalar(double value, DType dtype) { return ScalarOf(EncodeFloat(value, dtype), dtype, false); }
+Value Scalar(double value, DType dtype) {
+  return ScalarOf(EncodeFloat(value, dtype), dtype, false);
+}
 
 Value IntScalar(int64_t value, DType dtype) {
   return ScalarOf(EncodeInt(value, dtype), dtype, false);

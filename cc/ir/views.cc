@@ -202,8 +202,8 @@ Value Pad(const Value& x, const Dims& before, const Dims& after, const Operand& 
     Require(total >= 0 && total <= INT64_MAX, "can't pad the shape ", x.shape(), " by ", before,
             " and ", after);
     const auto size = static_cast<int64_t>(total);
-    axes.push_back({size, strides[i], std::max<int64_t>(before[i], 0),
-                    size - std::max<int64_t>(after[i], 0)});
+    axes.push_back(
+        {size, strides[i], std::max<int64_t>(before[i], 0), size - std::max<int64_t>(after[i], 0)});
     offset -= before[i] * strides[i];
   }
   return View(x, axes, offset, Reshape(scalar, {}));
@@ -290,10 +290,9 @@ Value Take(const Value& x, const Value& indices, int axis) {
   axis = NormalizeAxis(axis, x.rank());
   const Dims leading = SubDims(x.shape(), 0, axis), trailing = SubDims(x.shape(), axis + 1);
   const int64_t outer = NumElements(leading);
-  const Value taken =
-      outer == 1 ? At(Reshape(x, SubDims(x.shape(), axis)), {indices})
-                 : At(Reshape(x, JoinDims({{outer, x.dim(axis)}, trailing})),
-                      {Iota({outer, 1}, 0, IndexType(outer)), Flatten(indices)});
+  const Value taken = outer == 1 ? At(Reshape(x, SubDims(x.shape(), axis)), {indices})
+                                 : At(Reshape(x, JoinDims({{outer, x.dim(axis)}, trailing})),
+                                      {Iota({outer, 1}, 0, IndexType(outer)), Flatten(indices)});
   return Reshape(taken, JoinDims({leading, indices.shape(), trailing}));
 }
 

@@ -38,7 +38,8 @@ Results SqueezeOp(OpCall& call) {
   std::vector<bool> dropped(x.rank(), axes.empty());
   for (int64_t axis : axes) {
     const int place = NormalizeAxis(axis, x.rank());
-    Require(x.dim(place) == 1, "Can not squeeze dim[", axis, "], expected a dimension of 1, got ", x.dim(place));
+    Require(x.dim(place) == 1, "Can not squeeze dim[", axis, "], expected a dimension of 1, got ",
+            x.dim(place));
     dropped[place] = true;
   }
   Dims shape;
@@ -52,16 +53,17 @@ Results EnsureShape(OpCall& call) {
   const Value x = call.Input(0);
   const Dims expected = call.ShapeAttr("shape");
   const auto fits = [](int64_t wanted, int64_t size) { return wanted == -1 || wanted == size; };
-  Require(expected == Dims{OpCall::kUnknownRank} ||
-              std::equal(expected.begin(), expected.end(), x.shape().begin(), x.shape().end(), fits),
-          "Shape of tensor ", x.shape(), " is not compatible with expected shape ", expected);
+  Require(
+      expected == Dims{OpCall::kUnknownRank} ||
+          std::equal(expected.begin(), expected.end(), x.shape().begin(), x.shape().end(), fits),
+      "Shape of tensor ", x.shape(), " is not compatible with expected shape ", expected);
   return x;
 }
 
 Value Sizes(const OpCall& call, const Dims& sizes) {
   for (int64_t size : sizes) {
-    Require(IndexType(size) == DType::kInt32 || call.OutputType(0) == DType::kInt64, "the size ", size,
-            " doesn't fit into int32");
+    Require(IndexType(size) == DType::kInt32 || call.OutputType(0) == DType::kInt64, "the size ",
+            size, " doesn't fit into int32");
   }
   return IntConstant(sizes, call.OutputType(0));
 }
@@ -115,7 +117,8 @@ Results InvertPermutation(OpCall& call) {
   const Dims order = ReadVector(call, 0, "x");
   Dims inverse(order.size(), -1);
   for (size_t i = 0; i < order.size(); ++i) {
-    Require(static_cast<size_t>(order[i]) < order.size() && inverse[order[i]] < 0, order, " is not a permutation");
+    Require(static_cast<size_t>(order[i]) < order.size() && inverse[order[i]] < 0, order,
+            " is not a permutation");
     inverse[order[i]] = i;
   }
   return Sizes(call, inverse);
@@ -136,7 +139,9 @@ TF_OPENCL_REGISTER_OPS {
   Register("Size", Size).Host({"output"}).ShapeOnly().InClustersOnly();
   Register("Rank", Rank).ShapeOnly().InClustersOnly();
   Register("BroadcastArgs", BroadcastArgs).Host({"s0", "s1", "r0"}).InClustersOnly();
-  Register("BroadcastGradientArgs", BroadcastGradientArgs).Host({"s0", "s1", "r0", "r1"}).InClustersOnly();
+  Register("BroadcastGradientArgs", BroadcastGradientArgs)
+      .Host({"s0", "s1", "r0", "r1"})
+      .InClustersOnly();
   Register("ConcatOffset", ConcatOffset).Host({"concat_dim", "shape", "offset"}).InClustersOnly();
   Register("InvertPermutation", InvertPermutation).Host({"x", "y"}).InClustersOnly();
 }

@@ -10,8 +10,8 @@ constexpr TypeSet kStorable = kAllTypes - DType::kInt32;
 
 Value VariableOfType(OpCall& call) {
   const Value variable = call.Variable(0);
-  Require(variable.dtype() == call.TypeAttr("dtype"), "the variable is ", variable.dtype(), ", not ",
-          call.TypeAttr("dtype"));
+  Require(variable.dtype() == call.TypeAttr("dtype"), "the variable is ", variable.dtype(),
+          ", not ", call.TypeAttr("dtype"));
   return variable;
 }
 
@@ -31,9 +31,11 @@ TF_OPENCL_REGISTER_OPS {
   Register("AssignVariableOp", Assignment([](const Value&, const Value& x) { return x; }))
       .Types("dtype", kStorable)
       .InClustersOnly();
-  Register("AssignAddVariableOp", Assignment([](const Value& old, const Value& x) { return old + x; }))
+  Register("AssignAddVariableOp",
+           Assignment([](const Value& old, const Value& x) { return old + x; }))
       .Types("dtype", kStorable - DType::kBool);
-  Register("AssignSubVariableOp", Assignment([](const Value& old, const Value& x) { return old - x; }))
+  Register("AssignSubVariableOp",
+           Assignment([](const Value& old, const Value& x) { return old - x; }))
       .Types("dtype", kStorable - DType::kBool);
 }
 

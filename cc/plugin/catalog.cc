@@ -14,7 +14,8 @@ const graph::OpDefs& OpDefinitions() {
 
 ops::TypeSet AvailableTypes() {
   for (const runtime::Device* device : runtime::Devices()) {
-    if (!device->info().has_fp64) return ops::kAllTypes - ir::DType::kFloat64 - ir::DType::kComplex128;
+    if (!device->info().has_fp64)
+      return ops::kAllTypes - ir::DType::kFloat64 - ir::DType::kComplex128;
   }
   return ops::kAllTypes;
 }

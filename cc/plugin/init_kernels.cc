@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "cc/plugin/borrowed_kernels.h"
 #include "cc/plugin/catalog.h"
 #include "cc/plugin/kernel_adapter.h"
 #include "cc/plugin/status.h"
@@ -15,7 +16,8 @@ void RegisterOps() {
   for (const auto& [name, spec] : ops::AllOps()) {
     const graph::OpDef* definition = OpDefinitions().Find(name);
     if (!definition || spec.in_clusters_only) continue;
-    for (const graph::KernelDef& kernel : KernelsOf(*definition, spec, available)) RegisterKernel(name, kernel);
+    for (const graph::KernelDef& kernel : KernelsOf(*definition, spec, available))
+      RegisterKernel(name, kernel);
   }
 }
 
@@ -25,7 +27,12 @@ void RegisterOps() {
 __attribute__((visibility("default"))) void TF_InitKernel() {
   using namespace tf_opencl::plugin;
   const Status status;
-  Guard(status.get(), [] { RegisterOps(); });
+  Guard(status.get(), [] {
+    RegisterOps();
+    RegisterContainerKernels();
+    RegisterHostFallbacks();
+  });
   // This entry point has no way to return an error.
-  if (!status.ok()) std::fprintf(stderr, "tf_opencl: some kernels are missing: %s\n", TF_Message(status.get()));
+  if (!status.ok())
+    std::fprintf(stderr, "tf_opencl: some kernels are missing: %s\n", TF_Message(status.get()));
 }

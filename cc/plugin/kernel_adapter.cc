@@ -5,6 +5,7 @@
 
 #include "cc/executor/function.h"
 #include "cc/plugin/catalog.h"
+#include "cc/plugin/failure_trap.h"
 #include "cc/plugin/handles.h"
 #include "cc/plugin/status.h"
 #include "cc/plugin/stream_executor.h"
@@ -45,7 +46,8 @@ void CopyTensor(TF_OpKernelContext* context, TF_Tensor* from, TF_Tensor* to) {
 
 class KernelInvocation : public executor::Invocation {
  public:
-  KernelInvocation(TF_OpKernelContext* context, const graph::Subgraph& subgraph, const Status& status)
+  KernelInvocation(TF_OpKernelContext* context, const graph::Subgraph& subgraph,
+                   const Status& status)
       : Invocation(DeviceOf(context, status), tsl::tensor_float_32_execution_enabled()),
         context_(context),
         status_(status) {
@@ -54,7 +56,8 @@ class KernelInvocation : public executor::Invocation {
     for (size_t i = 0; i < subgraph.inputs.size(); ++i) {
       // The context or the locked variable keeps the memory alive. Holding on to the tensor would
       // make TensorFlow copy a variable that is passed twice.
-      const TensorHandle tensor = subgraph.inputs[i].dtype == ir::DType::kResource ? Variable(i) : Input(i);
+      const TensorHandle tensor =
+          subgraph.inputs[i].dtype == ir::DType::kResource ? Variable(i) : Input(i);
       ir::Dims shape(TF_NumDims(tensor.get()));
       for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = TF_Dim(tensor.get(), axis);
       const auto dtype = static_cast<ir::DType>(TF_TensorType(tensor.get()));
@@ -64,8 +67,9 @@ class KernelInvocation : public executor::Invocation {
   }
 
   void* AllocateOutput(int output, ir::DType dtype, const ir::Dims& shape) override {
-    const TensorHandle tensor(TF_AllocateOutput(context_, output, static_cast<TF_DataType>(dtype), shape.data(),
-                                                Rank(shape), ir::NumElements(shape) * ir::SizeOf(dtype), status_.get()));
+    const TensorHandle tensor(
+        TF_AllocateOutput(context_, output, static_cast<TF_DataType>(dtype), shape.data(),
+                          Rank(shape), ir::NumElements(shape) * ir::SizeOf(dtype), status_.get()));
     status_.ThrowIfError();
     return TF_TensorData(tensor.get());
   }
@@ -74,7 +78,8 @@ class KernelInvocation : public executor::Invocation {
     const auto type = static_cast<TF_DataType>(dtype);
     const int64_t nothing = 0;
     const TensorHandle view(TF_AllocateTensor(type, &nothing, 1, 0));
-    TF_TensorBitcastFrom(Input(argument).get(), type, view.get(), shape.data(), Rank(shape), status_.get());
+    TF_TensorBitcastFrom(Input(argument).get(), type, view.get(), shape.data(), Rank(shape),
+                         status_.get());
     status_.ThrowIfError();
     TF_SetOutput(context_, output, view.get(), status_.get());
     status_.ThrowIfError();
@@ -94,8 +99,9 @@ class KernelInvocation : public executor::Invocation {
     }
     if (variables.empty()) return;
     TF_VariableInputLockHolder* locks = nullptr;
-    TF_MaybeLockVariableInputMutexesInOrder(context_, /*do_lock=*/true, /*sparse=*/false, variables.data(),
-                                            variables.size(), CopyTensor, &locks, status_.get());
+    TF_MaybeLockVariableInputMutexesInOrder(context_, /*do_lock=*/true, /*sparse=*/false,
+                                            variables.data(), variables.size(), CopyTensor, &locks,
+                                            status_.get());
     locks_.reset(locks);
     status_.ThrowIfError();
   }
@@ -129,7 +135,8 @@ void* Create(TF_OpKernelConstruction* construction) {
     const Status status;
     const BufferHandle node(TF_OpKernelConstruction_GetNodeDef(construction, status.get()));
     status.ThrowIfError();
-    function = new executor::Function(graph::Subgraph::Of(graph::NodeDef::Parse(Contents(*node)), OpDefinitions()));
+    function = new executor::Function(
+        graph::Subgraph::Of(graph::NodeDef::Parse(Contents(*node)), OpDefinitions()));
   });
   if (!outcome.ok()) TF_OpKernelConstruction_Failure(construction, outcome.get());
   return function;
@@ -137,10 +144,12 @@ void* Create(TF_OpKernelConstruction* construction) {
 
 void Compute(void* kernel, TF_OpKernelContext* context) {
   Report(context, [&] {
-    auto& function = *static_cast<executor::Function*>(kernel);
-    const Status status;
-    KernelInvocation invocation(context, function.subgraph(), status);
-    function.Run(invocation);
+    FailureTrap::Around([&] {
+      auto& function = *static_cast<executor::Function*>(kernel);
+      const Status status;
+      KernelInvocation invocation(context, function.subgraph(), status);
+      function.Run(invocation);
+    });
   });
 }
 
@@ -153,10 +162,12 @@ void RegisterKernel(const std::string& op, const graph::KernelDef& kernel) {
   std::unique_ptr<TF_KernelBuilder, Deleter<TF_DeleteKernelBuilder>> builder(
       TF_NewKernelBuilder(op.c_str(), kDeviceType, Create, Compute, Delete));
   for (const auto& [attribute, dtype] : kernel.types) {
-    TF_KernelBuilder_TypeConstraint(builder.get(), attribute.c_str(), static_cast<TF_DataType>(dtype), status.get());
+    TF_KernelBuilder_TypeConstraint(builder.get(), attribute.c_str(),
+                                    static_cast<TF_DataType>(dtype), status.get());
     status.ThrowIfError();
   }
-  for (const std::string& argument : kernel.host_arguments) TF_KernelBuilder_HostMemory(builder.get(), argument.c_str());
+  for (const std::string& argument : kernel.host_arguments)
+    TF_KernelBuilder_HostMemory(builder.get(), argument.c_str());
   TF_RegisterKernelBuilder("OpenclKernel", builder.release(), status.get());
   status.ThrowIfError();
 }

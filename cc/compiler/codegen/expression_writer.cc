@@ -81,7 +81,8 @@ std::string ExpressionWriter::Spell(const Index& index) {
     const std::string prefix = head.terms.empty() ? "" : Spell(head) + " + ";
     const std::string atom = SpellAtom(last.atom);
     if (last.coefficient == 1) return prefix.empty() ? atom : Let("idx", prefix + atom);
-    return Let("idx", StrCat(prefix, atom, " * ", number(last.coefficient, last.coefficient == lanes_)));
+    return Let("idx",
+               StrCat(prefix, atom, " * ", number(last.coefficient, last.coefficient == lanes_)));
   });
 }
 
@@ -99,7 +100,8 @@ std::string ExpressionWriter::SpellAtom(int id) {
     int shift = 0;
     while (int64_t{1} << shift < atom.divisor) ++shift;
     const __int128 excess = (__int128{1} << shift) - atom.divisor;
-    const std::string multiplier = kernel_.Word(static_cast<uint32_t>((excess << 32) / atom.divisor + 1));
+    const std::string multiplier =
+        kernel_.Word(static_cast<uint32_t>((excess << 32) / atom.divisor + 1));
     return Let("idx", StrCat("QUOTIENT(", numerator, ", ", divisor, ", ", multiplier, ", ",
                              kernel_.Word(shift), ")"));
   });
@@ -111,7 +113,8 @@ std::string ExpressionWriter::SpellBound(const Bound& bound) {
     if (!bound.low) return Let("bool", StrCat(index, " < ", kernel_.Size(*bound.high)));
     const std::string low = kernel_.Size(*bound.low);
     if (!bound.high) return Let("bool", StrCat(index, " >= ", low));
-    return Let("bool", StrCat("(uidx)(", index, " - ", low, ") < (uidx)", kernel_.Size(*bound.high - *bound.low)));
+    return Let("bool", StrCat("(uidx)(", index, " - ", low, ") < (uidx)",
+                              kernel_.Size(*bound.high - *bound.low)));
   });
 }
 
@@ -130,17 +133,20 @@ void ExpressionWriter::Define(const Node* node, const Index& index, const std::s
   blocks_.back()[ElementKey(node, index, "")] = name;
 }
 
-std::string ExpressionWriter::Element(const Node* node, const Index& index, const std::string& guard) {
+std::string ExpressionWriter::Element(const Node* node, const Index& index,
+                                      const std::string& guard) {
   // The only element of a scalar is always there, as is that of the kernel's own head.
   if (node->size == 1 && (!guard.empty() || index.Key() != "0")) return Element(node, 0);
-  const bool is_defined = (node->As<ir::ReduceNode>() || node->As<ir::ProductNode>()) && !kernel_.IsForeign(node);
+  const bool is_defined =
+      (node->As<ir::ReduceNode>() || node->As<ir::ProductNode>()) && !kernel_.IsForeign(node);
   return Memoize(ElementKey(node, index, is_defined ? "" : guard), [&] {
     Ensure(!is_defined, "a kernel reads an element of its result that it doesn't compute");
     return Compute(node, index, guard);
   });
 }
 
-std::string ExpressionWriter::Compute(const Node* node, const Index& index, const std::string& guard) {
+std::string ExpressionWriter::Compute(const Node* node, const Index& index,
+                                      const std::string& guard) {
   const auto* constant = node->As<ir::ConstantNode>();
   if (constant && constant->is_literal) return SpellLiteral(node);
   const std::string type = RegisterTypeName(node->dtype);
@@ -170,7 +176,8 @@ std::string ExpressionWriter::Within(const Node* node, const Position& position,
   return Let(RegisterTypeName(node->dtype), StrCat(inside, " ? ", value, " : ", otherwise));
 }
 
-std::string ExpressionWriter::Concat(const Node* node, const Index& index, const std::string& guard) {
+std::string ExpressionWriter::Concat(const Node* node, const Index& index,
+                                     const std::string& guard) {
   const int64_t rows = node->As<ir::ConcatNode>()->rows;
   const Index row = rows > 1 ? space_.Divide(index, node->size / rows) : 0;
   const Index column = rows > 1 ? space_.Remainder(index, node->size / rows) : index;
@@ -186,7 +193,8 @@ std::string ExpressionWriter::Concat(const Node* node, const Index& index, const
   return value;
 }
 
-std::string ExpressionWriter::Gather(const Node* node, const Index& index, const std::string& guard) {
+std::string ExpressionWriter::Gather(const Node* node, const Index& index,
+                                     const std::string& guard) {
   const int64_t columns = node->As<ir::GatherNode>()->columns;
   const int64_t rows = node->operands[0]->size / columns;
   const std::string row = Element(node->operands[1], space_.Divide(index, columns), guard);
@@ -194,15 +202,17 @@ std::string ExpressionWriter::Gather(const Node* node, const Index& index, const
     const char* type = node->operands[1]->dtype == ir::DType::kInt64 ? "(ulong)" : "(uidx)";
     return Let("bool", StrCat(type, row, " < (uidx)", kernel_.Size(rows)));
   });
-  const Index source = space_.Variable(Let("idx", StrCat(inside, " ? ", row, " : 0")), rows) * columns +
-                       space_.Remainder(index, columns);
+  const Index source =
+      space_.Variable(Let("idx", StrCat(inside, " ? ", row, " : 0")), rows) * columns +
+      space_.Remainder(index, columns);
   const std::string value = Element(node->operands[0], source, guard);
   return Let(RegisterTypeName(node->dtype), StrCat(inside, " ? ", value, " : ", Zero(node->dtype)));
 }
 
 int ExpressionWriter::VectorWidth(const Node* node, int count) const {
   const int width = std::min(count, ir::kVectorAlignment / ir::SizeOf(node->dtype));
-  const bool possible = !ir::IsComplex(node->dtype) && kernel_.IsAligned(node) && node->size % width == 0;
+  const bool possible =
+      !ir::IsComplex(node->dtype) && kernel_.IsAligned(node) && node->size % width == 0;
   return possible ? width : 1;
 }
 
@@ -212,12 +222,15 @@ std::string ExpressionWriter::Load(const Node* node, const Index& index, const s
   const int64_t lane = (index.constant % width + width) % width;
   const std::string type = VectorType(node, width);
   const std::string tensor = kernel_.Tensor(node);
-  const std::string load = StrCat("*(__global const ", type, "*)(", tensor, " + ", Spell(index + -lane), ")");
-  const std::string loaded = Let(type, guard.empty() ? load : StrCat(guard, " ? ", load, " : (", type, ")(0)"));
+  const std::string load =
+      StrCat("*(__global const ", type, "*)(", tensor, " + ", Spell(index + -lane), ")");
+  const std::string loaded =
+      Let(type, guard.empty() ? load : StrCat(guard, " ? ", load, " : (", type, ")(0)"));
   return width == 1 ? loaded : StrCat(loaded, ".s", "0123456789abcdef"[lane]);
 }
 
-void ExpressionWriter::Store(const ir::Nodes& nodes, const Index& index, int count, const std::string& guard) {
+void ExpressionWriter::Store(const ir::Nodes& nodes, const Index& index, int count,
+                             const std::string& guard) {
   std::vector<std::string> statements;
   for (const Node* node : nodes) {
     // Storing rounds anyway.
@@ -227,12 +240,13 @@ void ExpressionWriter::Store(const ir::Nodes& nodes, const Index& index, int cou
     for (int first = 0; first < count; first += width) {
       std::vector<std::string> lanes;
       for (int lane = first; lane < first + width; ++lane) {
-        lanes.push_back(ToStorage(Element(narrows ? node->operands[0] : node, index + lane, guard), node->dtype));
+        lanes.push_back(ToStorage(Element(narrows ? node->operands[0] : node, index + lane, guard),
+                                  node->dtype));
       }
       const std::string type = VectorType(node, width);
       const std::string tensor = kernel_.Tensor(node, /*written=*/true);
-      statements.push_back(StrCat(guard.empty() ? "" : "if (" + guard + ") ", "*(__global ", type, "*)(",
-                                  tensor, " + ", Spell(index + first), ") = (", type, ")(",
+      statements.push_back(StrCat(guard.empty() ? "" : "if (" + guard + ") ", "*(__global ", type,
+                                  "*)(", tensor, " + ", Spell(index + first), ") = (", type, ")(",
                                   StrJoin(lanes, ", "), ");"));
     }
   }

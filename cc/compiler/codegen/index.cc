@@ -164,7 +164,8 @@ Index IndexSpace::Recombine(Index index) {
     const int quotient = QuotientOf(term.atom);
     const Atom& remainder = atoms_[term.atom];
     for (const Index::Term& other : index.terms) {
-      if (other.atom != quotient || other.coefficient != term.coefficient * remainder.divisor) continue;
+      if (other.atom != quotient || other.coefficient != term.coefficient * remainder.divisor)
+        continue;
       const Index parts = AtomIndex(quotient) * remainder.divisor + AtomIndex(term.atom);
       return Recombine(index + (remainder.numerator + parts * -1) * term.coefficient);
     }

@@ -96,22 +96,22 @@ KernelCode KernelWriter::Finish(const std::string& name, const std::string& body
     StrAppend(arguments, ", t", i);
     StrAppend(addresses, ", (", type, ")ADDRESS(", i, ")");
   }
-  const std::string shared =
-      shared_bytes ? StrCat("__local uint4 shared[", CeilDiv(shared_bytes, 16), "];")
-                   : "__local uint4* shared = 0;";
+  const std::string shared = shared_bytes
+                                 ? StrCat("__local uint4 shared[", CeilDiv(shared_bytes, 16), "];")
+                                 : "__local uint4* shared = 0;";
 
   KernelCode code;
   code.body.entry = name;
-  StrAppend(code.body.text, "#define WIDE_INDEX ", wide_ ? 1 : 0,                     //
-            "\ntypedef ", wide_ ? "long" : "int", " idx;",                             //
+  StrAppend(code.body.text, "#define WIDE_INDEX ", wide_ ? 1 : 0,                            //
+            "\ntypedef ", wide_ ? "long" : "int", " idx;",                                   //
             "\ntypedef ", wide_ ? "ulong" : "uint", " uidx;\n", KernelSource("prelude.cl"),  //
-            "\n#define ENTRY ", name,                                                  //
-            "\n#define GROUP_SIZE ", group_size,                                       //
-            "\n#define TENSORS ", tensors_.size(),                                     //
-            "\n#define SLOT_PARAMETERS ", parameters,                                  //
-            "\n#define SLOT_ARGUMENTS ", arguments,                                    //
-            "\n#define DECLARE_SHARED ", shared,                                       //
-            "\n#define CALL_BODY(group) body(", addresses, ", group, shared)",         //
+            "\n#define ENTRY ", name,                                                        //
+            "\n#define GROUP_SIZE ", group_size,                                             //
+            "\n#define TENSORS ", tensors_.size(),                                           //
+            "\n#define SLOT_PARAMETERS ", parameters,                                        //
+            "\n#define SLOT_ARGUMENTS ", arguments,                                          //
+            "\n#define DECLARE_SHARED ", shared,                                             //
+            "\n#define CALL_BODY(group) body(", addresses, ", group, shared)",               //
             "\ntypedef struct { ulong wide[TENSORS + ", longs_.size(), "]; uint word[",
             words_.size(), "]; } Params;\n\n", libraries_, declarations_,
             "INLINE void body(SLOT_PARAMETERS, const idx group, __local uint4* shared) {\n", body,

@@ -57,7 +57,8 @@ class ReduceWriter {
     for (int pass = 0; pass <= last; ++pass) {
       ir::Nodes reductions, stored;
       for (const Node* member : group_.members) {
-        if (member->As<ir::ReduceNode>() && passes.at(member) == pass + 1) reductions.push_back(member);
+        if (member->As<ir::ReduceNode>() && passes.at(member) == pass + 1)
+          reductions.push_back(member);
       }
       for (const Node* node : group_.stored) {
         if (node->size == group_.size && passes.at(node) == pass) stored.push_back(node);
@@ -111,8 +112,8 @@ class ReduceWriter {
       writer_.Line("const bool active = true;");
     } else {
       const std::string width_bits = reduce_.inner == 1 ? "0" : kernel_.Word(Log2(layout_.width));
-      writer_.Line(StrCat("const int width_bits = ", width_bits, ", team_bits = ",
-                          kernel_.Word(Log2(layout_.team)), ";"));
+      writer_.Line(StrCat("const int width_bits = ", width_bits,
+                          ", team_bits = ", kernel_.Word(Log2(layout_.team)), ";"));
       writer_.Line("const int width = 1 << width_bits, team = 1 << team_bits;");
       writer_.Line("const int rank = (id >> width_bits) & (team - 1);");
       writer_.Line(
@@ -213,8 +214,8 @@ class ReduceWriter {
     writer_.Open("for (int reach = team / 2; reach > 0; reach /= 2)");
     writer_.Open("if (rank < reach)");
     for (const Accumulator& total : totals) {
-      const std::string other =
-          writer_.Let(RegisterTypeName(total.node->dtype), total.name + "_all[reach << width_bits]");
+      const std::string other = writer_.Let(RegisterTypeName(total.node->dtype),
+                                            total.name + "_all[reach << width_bits]");
       writer_.Line(StrCat("*", total.name, "_all = ", total.name, " = ", total.With(other), ";"));
     }
     writer_.Close();

@@ -13,7 +13,8 @@ KernelCode WriteRoutineKernel(KernelWriter& kernel) {
   constexpr int kScratchBytes = 32;
   const ir::Node* call = kernel.group().head;
   const ir::RoutineNode& routine = *call->As<ir::RoutineNode>();
-  for (const auto& [name, value] : routine.defines) kernel.Declare(StrCat("#define ", name, " ", value));
+  for (const auto& [name, value] : routine.defines)
+    kernel.Declare(StrCat("#define ", name, " ", value));
   kernel.Declare(routine.source.empty() ? KernelSource(routine.file + ".cl") : routine.source);
 
   std::vector<std::string> arguments = {"item"};
@@ -37,8 +38,9 @@ KernelCode WriteRoutineKernel(KernelWriter& kernel) {
   const int items_per_group = routine.cooperative ? 1 : group_size;
   std::string body = "  const long item = group;\n  ";
   if (!routine.cooperative) {
-    body = StrCat("  const long item = (long)group * GROUP_SIZE + get_local_id(0);\n  if (item < (long)",
-                  kernel.Long(routine.items), ") ");
+    body = StrCat(
+        "  const long item = (long)group * GROUP_SIZE + get_local_id(0);\n  if (item < (long)",
+        kernel.Long(routine.items), ") ");
   }
   StrAppend(body, routine.entry, "(", StrJoin(arguments, ", "), ");\n");
   return kernel.Finish("run_" + routine.entry, body, CeilDiv(routine.items, items_per_group),

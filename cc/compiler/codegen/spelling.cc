@@ -41,21 +41,23 @@ std::string Unsigned(const std::string& code, DType dtype) {
 }
 
 // Some devices trap on a zero divisor, and on the least integer divided by -1.
-std::string SpellIntegerDivision(MapOp op, DType dtype, const std::string& a, const std::string& b) {
+std::string SpellIntegerDivision(MapOp op, DType dtype, const std::string& a,
+                                 const std::string& b) {
   const std::string type = RegisterTypeName(dtype);
   const bool is_signed = ir::IsSignedInteger(dtype);
   const std::string traps = StrCat(b, " == 0", is_signed ? " || " + b + " == -1" : "");
   const std::string by_minus_one = op == MapOp::kDiv ? "-" + Unsigned(a, dtype) : "0";
-  return StrCat(b, " == 0 ? (", type, ")-1 : ",
-                is_signed ? StrCat(b, " == -1 ? (", type, ")", by_minus_one, " : ") : "", a,
-                op == MapOp::kDiv ? " / " : " % ", "(", traps, " ? 1 : ", b, ")");
+  return StrCat(b, " == 0 ? (", type,
+                ")-1 : ", is_signed ? StrCat(b, " == -1 ? (", type, ")", by_minus_one, " : ") : "",
+                a, op == MapOp::kDiv ? " / " : " % ", "(", traps, " ? 1 : ", b, ")");
 }
 
 std::string SpellCast(const std::string& x, DType from, DType to) {
   if (to == DType::kBool) return x + " != 0";
   if (ir::IsHalf(to)) return FromStorage(ToStorage("(float)" + x, to), to);
   // As on the CPU, a float wraps around on its way to a narrow integer.
-  const bool wraps = ir::IsFloat(from) && ir::IsInteger(to) && to != DType::kInt32 && ir::SizeOf(to) < 8;
+  const bool wraps =
+      ir::IsFloat(from) && ir::IsInteger(to) && to != DType::kInt32 && ir::SizeOf(to) < 8;
   return StrCat("(", RegisterTypeName(to), ")", wraps ? "(long)" : "", x);
 }
 
@@ -78,7 +80,8 @@ std::string SpellOperator(MapOp op, DType dtype, const std::string& a, const std
     case MapOp::kDiv:
       return ir::IsFloat(dtype) ? infix("/") : SpellIntegerDivision(op, dtype, a, b);
     case MapOp::kRem:
-      return ir::IsFloat(dtype) ? StrCat("fmod(", a, ", ", b, ")") : SpellIntegerDivision(op, dtype, a, b);
+      return ir::IsFloat(dtype) ? StrCat("fmod(", a, ", ", b, ")")
+                                : SpellIntegerDivision(op, dtype, a, b);
     case MapOp::kMin:
       return choose("<=");
     case MapOp::kMax:
@@ -142,7 +145,8 @@ std::string SpellMap(const ir::Node* node, const std::vector<std::string>& opera
       return SpellCast(x, from, node->dtype);
     case MapOp::kBitcast:
       return FromStorage(
-          StrCat("as_", ir::StorageTypeName(node->dtype), "(", ToStorage(x, from), ")"), node->dtype);
+          StrCat("as_", ir::StorageTypeName(node->dtype), "(", ToStorage(x, from), ")"),
+          node->dtype);
     case MapOp::kReal:
       return x + ".x";
     case MapOp::kImag:

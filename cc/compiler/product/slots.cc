@@ -86,8 +86,8 @@ void DeclareLocator(KernelWriter& kernel, const std::string& name, int side, Vec
     k = k + space.Variable("k_tile", product.k / tile_k) * tile_k;
   }
   const std::string row_limit = kernel.Size(rows);
-  const std::string inside =
-      writer.Let("bool", StrCat("(row < ", row_limit, ") & (whole_k < ", kernel.Size(product.k / k_step), ")"));
+  const std::string inside = writer.Let("bool", StrCat("(row < ", row_limit, ") & (whole_k < ",
+                                                       kernel.Size(product.k / k_step), ")"));
   const Position position = Locate(kernel, space, side, batch, row, k);
   writer.Line(StrCat("*offset = ", writer.Spell(position.index), ";"));
   writer.Line(StrCat("return ", writer.Guard(position, inside), ";"));
