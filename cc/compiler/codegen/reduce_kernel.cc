@@ -131,7 +131,7 @@ class ReduceWriter {
     const Index column = space.Remainder(slot, columns) * results_;
     const Index outer = space.Divide(row, reduce_.parts);
     first_ = outer * (reduce_.length * reduce_.inner) + column;
-    result_ = row * reduce_.inner + column;
+    result_ = slot * results_;
     total_steps_ = reduce_.length * results_ / layout_.lanes;
     if (reduce_.is_window) return;
 
