@@ -31,7 +31,8 @@ def type_attrs(op):
 def _kernels(device_type):
     by_op = collections.defaultdict(list)
     for kernel in kernels.get_all_registered_kernels().kernel:
-        if kernel.device_type == device_type and not kernel.label:
+        # Kernels that are borrowed from the CPU have a negative priority.
+        if kernel.device_type == device_type and not kernel.label and kernel.priority >= 0:
             by_op[kernel.op].append(kernel)
     return dict(by_op)
 
