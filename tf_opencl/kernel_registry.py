@@ -54,7 +54,8 @@ def kernels() -> dict[str, list[Kernel]]:
 
 
 def _kind(kernel: Any) -> Kind:
-    if kernel.device_type == "DEFAULT":
+    # cc/plugin/borrowed_kernels.h lends the device more of TensorFlow's kernels for containers.
+    if kernel.device_type == "DEFAULT" or kernel.op.startswith(("TensorList", "Optional")):
         return Kind.DEFAULT
     return Kind.HOST if kernel.priority < 0 else Kind.OWN
 

@@ -6,6 +6,7 @@
 #include "cc/plugin/catalog.h"
 #include "cc/plugin/kernel_adapter.h"
 #include "cc/plugin/status.h"
+#include "cc/plugin/variant_kernels.h"
 #include "tensorflow/c/kernels.h"
 
 namespace tf_opencl::plugin {
@@ -30,6 +31,7 @@ __attribute__((visibility("default"))) void TF_InitKernel() {
   Guard(status.get(), [] {
     RegisterOps();
     RegisterContainerKernels();
+    RegisterVariantKernels();
     RegisterHostFallbacks();
   });
   // This entry point has no way to return an error.

@@ -5,11 +5,8 @@
 
 #include "cc/executor/function.h"
 #include "cc/plugin/catalog.h"
-#include "cc/plugin/failure_trap.h"
 #include "cc/plugin/handles.h"
-#include "cc/plugin/status.h"
-#include "cc/plugin/stream_executor.h"
-#include "tensorflow/c/kernels.h"
+#include "cc/plugin/kernel_context.h"
 #include "tensorflow/c/kernels_experimental.h"
 
 // The C API has no call for this switch, but the framework library exports it.
@@ -19,19 +16,6 @@ bool tensor_float_32_execution_enabled();
 
 namespace tf_opencl::plugin {
 namespace {
-
-runtime::Device& DeviceOf(TF_OpKernelContext* context, const Status& status) {
-  const SP_Stream stream = TF_GetStream(context, status.get());
-  status.ThrowIfError();
-  return *stream->device;
-}
-
-template <typename F>
-void Report(TF_OpKernelContext* context, F body) {
-  const Status outcome;
-  Guard(outcome.get(), body);
-  if (!outcome.ok()) TF_OpKernelContext_Failure(context, outcome.get());
-}
 
 // TensorFlow calls this before it lets a variable be changed whose tensor is also held elsewhere.
 void CopyTensor(TF_OpKernelContext* context, TF_Tensor* from, TF_Tensor* to) {
@@ -58,11 +42,8 @@ class KernelInvocation : public executor::Invocation {
       // make TensorFlow copy a variable that is passed twice.
       const TensorHandle tensor =
           subgraph.inputs[i].dtype == ir::DType::kResource ? Variable(i) : Input(i);
-      ir::Dims shape(TF_NumDims(tensor.get()));
-      for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = TF_Dim(tensor.get(), axis);
-      const auto dtype = static_cast<ir::DType>(TF_TensorType(tensor.get()));
+      const ir::DType dtype = arguments.emplace_back(ArgumentOf(tensor.get())).dtype;
       Require(ir::IsNumeric(dtype), "input ", i, " can't be of type ", dtype);
-      arguments.push_back({dtype, std::move(shape), TF_TensorData(tensor.get())});
     }
   }
 
@@ -144,12 +125,10 @@ void* Create(TF_OpKernelConstruction* construction) {
 
 void Compute(void* kernel, TF_OpKernelContext* context) {
   Report(context, [&] {
-    FailureTrap::Around([&] {
-      auto& function = *static_cast<executor::Function*>(kernel);
-      const Status status;
-      KernelInvocation invocation(context, function.subgraph(), status);
-      function.Run(invocation);
-    });
+    auto& function = *static_cast<executor::Function*>(kernel);
+    const Status status;
+    KernelInvocation invocation(context, function.subgraph(), status);
+    function.Run(invocation);
   });
 }
 

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <list>
 #include <mutex>
-#include <string_view>
 #include <system_error>
 #include <thread>
-#include <unordered_map>
+#include <unordered_set>
 
+#include "cc/base/lru_cache.h"
 #include "cc/runtime/context.h"
 #include "cc/runtime/program_builder.h"
 
@@ -18,12 +17,14 @@ namespace {
 constexpr size_t kMaxPrograms = 2048;
 
 struct Entry {
-  explicit Entry(const ProgramSource& source) : source(source) {}
-
-  const ProgramSource source;
   std::mutex building;  // A second thread that wants the program waits for the first.
   std::shared_ptr<Kernel> kernel;
   std::atomic<bool> built{false};
+};
+
+struct Job {
+  const ProgramSource* source;
+  Entry* entry;
 };
 
 // Calls `work`, which must not throw, on up to `count` threads, this one among them.
@@ -46,32 +47,25 @@ struct ProgramCache::State {
 
   std::shared_ptr<Entry> EntryFor(const ProgramSource& source) {
     std::lock_guard lock(mutex);
-    if (const auto found = by_text.find(source.text); found != by_text.end()) {
-      recent.splice(recent.begin(), recent, found->second);
-      return recent.front();
-    }
-    if (recent.size() == kMaxPrograms) {
-      by_text.erase(recent.back()->source.text);
-      recent.pop_back();
-    }
-    recent.push_front(std::make_shared<Entry>(source));
-    by_text.emplace(recent.front()->source.text, recent.begin());
-    return recent.front();
+    if (const std::shared_ptr<Entry>* found = by_text.Find(source.text)) return *found;
+    auto entry = std::make_shared<Entry>();
+    by_text.Insert(source.text, entry);
+    return entry;
   }
 
-  void BuildAll(const std::vector<Entry*>& entries) {
+  void BuildAll(const std::vector<Job>& jobs) {
     std::atomic<size_t> next{0};
-    std::vector<std::exception_ptr> failures(entries.size());
-    RunOnThreads(std::min<size_t>(entries.size(), std::thread::hardware_concurrency()), [&] {
-      for (size_t i = next++; i < entries.size(); i = next++) {
+    std::vector<std::exception_ptr> failures(jobs.size());
+    RunOnThreads(std::min<size_t>(jobs.size(), std::thread::hardware_concurrency()), [&] {
+      for (size_t i = next++; i < jobs.size(); i = next++) {
         try {
-          Entry& entry = *entries[i];
+          Entry& entry = *jobs[i].entry;
           std::lock_guard lock(entry.building);
-          if (!entry.built) entry.kernel = builder.Build(entry.source);
+          if (!entry.built) entry.kernel = builder.Build(*jobs[i].source);
           entry.built = true;
         } catch (...) {
           failures[i] = std::current_exception();
-          next = entries.size();
+          next = jobs.size();
         }
       }
     });
@@ -83,8 +77,7 @@ struct ProgramCache::State {
   Context& context;
   ProgramBuilder builder;
   std::mutex mutex;
-  std::list<std::shared_ptr<Entry>> recent;  // The most recently used comes first.
-  std::unordered_map<std::string_view, decltype(recent)::iterator> by_text;
+  LruCache<std::shared_ptr<Entry>> by_text{kMaxPrograms};
 };
 
 ProgramCache::ProgramCache(Context& context) : state_(std::make_unique<State>(context)) {}
@@ -94,16 +87,15 @@ std::vector<std::shared_ptr<Kernel>> ProgramCache::Build(
     const std::vector<ProgramSource>& sources) {
   state_->context.CheckUsable();
   std::vector<std::shared_ptr<Entry>> entries;
-  std::vector<Entry*> missing;
+  std::vector<Job> missing;
+  std::unordered_set<const Entry*> seen;
   for (const ProgramSource& source : sources) {
     Entry* entry = entries.emplace_back(state_->EntryFor(source)).get();
-    if (!entry->built && std::find(missing.begin(), missing.end(), entry) == missing.end()) {
-      missing.push_back(entry);
-    }
+    if (!entry->built && seen.insert(entry).second) missing.push_back({&source, entry});
   }
   // Long sources first, so that no thread is left alone with one at the end.
-  std::stable_sort(missing.begin(), missing.end(), [](const Entry* a, const Entry* b) {
-    return a->source.text.size() > b->source.text.size();
+  std::stable_sort(missing.begin(), missing.end(), [](const Job& a, const Job& b) {
+    return a.source->text.size() > b.source->text.size();
   });
   if (!missing.empty()) state_->BuildAll(missing);
   std::vector<std::shared_ptr<Kernel>> kernels;

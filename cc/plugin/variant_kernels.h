@@ -1,0 +1,12 @@
+// AddN and ZerosLike on tensor lists and optionals, which the gradients of loops and branches need.
+
+#ifndef TF_OPENCL_CC_PLUGIN_VARIANT_KERNELS_H_
+#define TF_OPENCL_CC_PLUGIN_VARIANT_KERNELS_H_
+
+namespace tf_opencl::plugin {
+
+void RegisterVariantKernels();
+
+}  // namespace tf_opencl::plugin
+
+#endif  // TF_OPENCL_CC_PLUGIN_VARIANT_KERNELS_H_

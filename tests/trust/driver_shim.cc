@@ -1,0 +1,142 @@
+// An OpenCL library for tests, to be named in TF_OPENCL_LIBRARY. It passes each call on to the
+// system's loader, but can make one fail, and with SMALL_GPU set it plays a GPU with tight limits
+// and refuses what exceeds them.
+//
+// OpenCL's arguments are all integers or pointers, so one signature serves for every function and
+// the shim needs no OpenCL header.
+
+#include <dlfcn.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <string>
+
+namespace {
+
+using Word = intptr_t;
+constexpr int kWords = 10;
+
+constexpr size_t kMaxWorkGroupSize = 64;
+constexpr size_t kLocalMemory = 16 << 10;
+constexpr size_t kMaxParameterSize = 512;
+
+constexpr Word kOutOfResources = -5, kInvalidWorkGroupSize = -54;
+
+enum Query : uint32_t {
+  kDeviceType = 0x1000,
+  kDeviceWorkGroupSize = 0x1004,
+  kDeviceParameterSize = 0x1017,
+  kDeviceLocalMemory = 0x1023,
+  kDeviceUnifiedMemory = 0x1035,
+  kKernelLocalMemory = 0x11B2,
+};
+
+std::mutex mutex;
+std::string doomed_function;
+int doomed_status = 0;
+std::map<Word, std::map<uint32_t, size_t>> argument_sizes;  // By kernel.
+
+Word Forward(const std::string& name, const Word (&w)[kWords]) {
+  const char* chosen = std::getenv("SHIMMED_LIBRARY");
+  static void* const library = dlopen(chosen ? chosen : "libOpenCL.so.1", RTLD_NOW);
+  const auto function =
+      reinterpret_cast<Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word)>(
+          dlsym(library, name.c_str()));
+  return function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9]);
+}
+
+void LowerLimits(uint32_t query, Word value) {
+  auto* size = reinterpret_cast<size_t*>(value);
+  if (query == kDeviceType) *size = 4;  // A GPU.
+  if (query == kDeviceWorkGroupSize) *size = kMaxWorkGroupSize;
+  if (query == kDeviceParameterSize) *size = kMaxParameterSize;
+  if (query == kDeviceLocalMemory) *size = kLocalMemory;
+  if (query == kDeviceUnifiedMemory) *reinterpret_cast<uint32_t*>(value) = 0;
+}
+
+Word CheckLaunch(Word kernel, const size_t* group_size) {
+  uint64_t local_memory = 0;
+  Forward("clGetKernelWorkGroupInfo", {kernel, 0, kKernelLocalMemory, sizeof(local_memory),
+                                       reinterpret_cast<Word>(&local_memory)});
+  std::lock_guard lock(mutex);
+  size_t parameter_size = 0;
+  for (const auto& [index, size] : argument_sizes[kernel]) parameter_size += size;
+  if (*group_size > kMaxWorkGroupSize) return kInvalidWorkGroupSize;
+  return local_memory > kLocalMemory || parameter_size > kMaxParameterSize ? kOutOfResources : 0;
+}
+
+Word AsSmallGpu(const std::string& name, const Word (&w)[kWords]) {
+  if (name == "clEnqueueNDRangeKernel") {
+    if (const Word status = CheckLaunch(w[1], reinterpret_cast<const size_t*>(w[5]))) return status;
+  }
+  const Word result = Forward(name, w);
+  std::lock_guard lock(mutex);
+  if (name == "clGetDeviceInfo" && w[3]) LowerLimits(w[1], w[3]);
+  if (name == "clCreateKernel") argument_sizes.erase(result);
+  if (name == "clSetKernelArg") argument_sizes[w[0]][w[1]] = w[2];
+  return result;
+}
+
+// A function that returns a handle has its status at `status_position`; for others that is -1.
+Word Call(const std::string& name, int status_position, const Word (&w)[kWords]) {
+  if (std::lock_guard lock(mutex); name == doomed_function) {
+    if (status_position < 0) return doomed_status;
+    *reinterpret_cast<int32_t*>(w[status_position]) = doomed_status;
+    return 0;
+  }
+  static const bool is_small_gpu = std::getenv("SMALL_GPU");
+  return is_small_gpu ? AsSmallGpu(name, w) : Forward(name, w);
+}
+
+}  // namespace
+
+// Every call of `function` fails from now on. An empty name mends the driver.
+extern "C" void fail(const char* function, int status) {
+  std::lock_guard lock(mutex);
+  doomed_function = function;
+  doomed_status = status;
+}
+
+#define CREATOR(name, status_position)                                                         \
+  extern "C" Word name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, \
+                       Word j) {                                                               \
+    return Call(#name, status_position, {a, b, c, d, e, f, g, h, i, j});                       \
+  }
+#define FUNCTION(name) CREATOR(name, -1)
+
+CREATOR(clCreateBuffer, 4)
+CREATOR(clCreateCommandQueue, 3)
+CREATOR(clCreateContext, 5)
+CREATOR(clCreateKernel, 2)
+CREATOR(clCreateProgramWithBinary, 6)
+CREATOR(clCreateProgramWithSource, 4)
+CREATOR(clEnqueueMapBuffer, 9)
+FUNCTION(clBuildProgram)
+FUNCTION(clEnqueueCopyBuffer)
+FUNCTION(clEnqueueFillBuffer)
+FUNCTION(clEnqueueMarkerWithWaitList)
+FUNCTION(clEnqueueNDRangeKernel)
+FUNCTION(clEnqueueReadBuffer)
+FUNCTION(clEnqueueUnmapMemObject)
+FUNCTION(clEnqueueWriteBuffer)
+FUNCTION(clFinish)
+FUNCTION(clFlush)
+FUNCTION(clGetDeviceIDs)
+FUNCTION(clGetDeviceInfo)
+FUNCTION(clGetEventInfo)
+FUNCTION(clGetEventProfilingInfo)
+FUNCTION(clGetKernelWorkGroupInfo)
+FUNCTION(clGetPlatformIDs)
+FUNCTION(clGetPlatformInfo)
+FUNCTION(clGetProgramBuildInfo)
+FUNCTION(clGetProgramInfo)
+FUNCTION(clReleaseCommandQueue)
+FUNCTION(clReleaseContext)
+FUNCTION(clReleaseEvent)
+FUNCTION(clReleaseKernel)
+FUNCTION(clReleaseMemObject)
+FUNCTION(clReleaseProgram)
+FUNCTION(clSetKernelArg)
+FUNCTION(clWaitForEvents)

@@ -1,0 +1,110 @@
+"""Device memory: its limit, its statistics, and that nothing piles up."""
+
+import gc
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tf_opencl import _native
+
+from . import processes
+
+MIB = 1 << 20
+
+
+def floats(mebibytes):
+    return mebibytes * MIB // 4
+
+
+def exhaust_memory():
+    assert _native.memory_stats()["bytes_reserved"] == 0
+    assert _native.memory_stats()["bytes_limit"] == 96 * MIB
+    variable = tf.Variable(tf.ones(floats(40)))
+    old_value = variable.read_value()  # The next update must copy the variable.
+    ballast = tf.ones(floats(40))
+
+    attempts = [
+        lambda: ballast * 2,
+        lambda: tf.function(lambda x: tf.exp(x) + 1)(ballast),
+        lambda: tf.identity(np.ones(floats(40), "float32")),
+        lambda: variable.assign_add(ballast),
+        lambda: variable.scatter_nd_add([[0]], [1.0]),
+        lambda: tf.raw_ops.TensorListFromTensor(tensor=ballast[None], element_shape=-1),
+    ]
+    for attempt in attempts:
+        with pytest.raises(tf.errors.ResourceExhaustedError) as caught:
+            attempt()
+        assert f"{40 * MIB} bytes (40.0 MiB) were asked for" in caught.value.message
+        assert "80.0 MiB are in use of 96.0 MiB (TF_OPENCL_MEMORY_LIMIT)" in caught.value.message
+    with pytest.raises(tf.errors.ResourceExhaustedError):
+        tf.fill([1 << 20, 1 << 20, 1 << 10], 1.0)
+
+    assert np.all(variable.numpy() == 1) and np.all(old_value.numpy() == 1)
+    variable = old_value = ballast = caught = None
+    gc.collect()
+    assert np.all(tf.ones(floats(90)).numpy() == 1)  # Larger than any slab so far.
+
+
+def test_running_out_is_an_error_that_loses_nothing():
+    processes.run(exhaust_memory, TF_OPENCL_MEMORY_LIMIT="96M")
+
+
+def test_memory_info_is_true():
+    def info():
+        return tf.config.experimental.get_memory_info("OPENCL:0")
+
+    tf.ones(floats(8))
+    gc.collect()
+    tf.config.experimental.reset_memory_stats("OPENCL:0")
+    before = info()
+    assert before["peak"] == before["current"]
+    tensor = tf.identity(np.ones(floats(2), "float32"))
+    assert info()["current"] == before["current"] + 2 * MIB
+    del tensor
+    assert info() == {"current": before["current"], "peak": before["current"] + 2 * MIB}
+
+
+def footprint():
+    _native.synchronize()
+    gc.collect()
+    resident_pages = int(Path("/proc/self/statm").read_text().split()[1])
+    stats = _native.memory_stats()
+    return np.array([resident_pages * 4096, stats["bytes_in_use"], stats["bytes_reserved"]])
+
+
+def assert_levels_off(step, steps):
+    for i in range(steps // 2):
+        step(i)
+    halfway = footprint()
+    for i in range(steps // 2, steps):
+        step(i)
+    host, in_use, reserved = footprint() - halfway
+    assert host < 8 * MIB and in_use <= 0 and reserved <= 0
+
+
+def test_memory_levels_off_over_many_steps():
+    weights = tf.Variable(tf.ones([64, 4]))
+
+    @tf.function(autograph=False)
+    def train(x):
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean(tf.tanh(x @ weights) ** 2)
+        weights.assign_sub(0.01 * tape.gradient(loss, weights))
+        return loss
+
+    batch = np.ones((16, 64), "float32")
+    assert_levels_off(lambda i: train(batch).numpy(), 10_000)
+
+
+def test_memory_levels_off_over_many_shapes():
+    @tf.function(autograph=False, input_signature=[tf.TensorSpec([None])])
+    def fused(x):
+        return tf.tanh(x) * 2
+
+    def step(i):
+        x = tf.constant(np.ones(100 + i, "float32"))
+        fused(x + x)
+
+    assert_levels_off(step, 5000)

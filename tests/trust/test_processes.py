@@ -1,0 +1,86 @@
+"""Threads, forks, Ctrl-C and the end of the process."""
+
+import multiprocessing
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import tensorflow as tf
+
+import tf_opencl  # noqa: F401
+
+from . import processes
+
+
+def test_threads_share_the_device_and_a_variable():
+    total = tf.Variable(tf.zeros(100))
+    double = tf.function(lambda x: x * 2 + 0.5, autograph=False).get_concrete_function(
+        tf.TensorSpec([None])
+    )
+
+    def work(number):
+        for step in range(50):
+            x = np.full(100 + number, step + number, "float32")
+            np.testing.assert_array_equal(double(tf.constant(x)) - x, x + 0.5)
+            total.assign_add(tf.ones(100))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, range(8)))
+    np.testing.assert_array_equal(total, 400)
+
+
+def fork_and_exit_with_work_in_flight():
+    x = tf.ones(3) * 2
+    fused = tf.function(lambda x: x * 3 + 1, autograph=False)
+    fused(x)
+    forking = multiprocessing.get_context("fork")
+    messages = forking.SimpleQueue()
+
+    def attempt(job):
+        try:
+            messages.put(f"no error: {job()}")
+        except Exception as error:
+            messages.put(str(error))
+
+    for job in (lambda: x + 1, x.numpy, lambda: tf.identity(np.ones(3)), lambda: fused(x)):
+        child = forking.Process(target=attempt, args=[job], daemon=True)
+        child.start()
+        child.join(60)
+        assert child.exitcode == 0
+        message = messages.get()
+        assert "'spawn'" in message, message
+    np.testing.assert_array_equal(x + 1, 3)
+
+    # The driver may still be compiling this kernel when the interpreter ends.
+    large = tf.ones(1 << 20)
+    for _ in range(20):
+        large = tf.math.erf(large)
+
+
+def test_a_forked_child_is_told_to_spawn_and_exit_is_clean(tmp_path):
+    processes.run(fork_and_exit_with_work_in_flight, POCL_CACHE_DIR=str(tmp_path))
+
+
+def work_until_interrupted():
+    def spin():
+        x = tf.ones(1 << 16)
+        for _ in range(10):
+            x = tf.tanh(x)
+        print("busy", flush=True)
+        while True:
+            x = tf.tanh(x)
+
+    try:
+        spin()
+    except KeyboardInterrupt:
+        np.testing.assert_array_equal(tf.ones(3) + 1, 2)
+    spin()
+
+
+def test_ctrl_c_leaves_the_device_usable_and_ends_the_process():
+    process = processes.start(work_until_interrupted)
+    for _ in range(2):
+        assert process.stdout.readline() == "busy\n", process.stderr.read()
+        process.send_signal(signal.SIGINT)
+    _, errors = processes.finish(process, status=-signal.SIGINT)
+    assert errors.rstrip().endswith("KeyboardInterrupt")

@@ -1,0 +1,116 @@
+"""A small run of each kind of kernel, on devices that are less forgiving than PoCL."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tf_opencl import _native
+
+from . import models, processes
+
+_rng = np.random.default_rng(0)
+
+
+def normal(*shape):
+    return _rng.standard_normal(shape, "float32")
+
+
+def with_gradients(function):
+    def both(*inputs):
+        with tf.GradientTape() as tape:
+            tape.watch(inputs)
+            output = function(*inputs)
+        return output, tape.gradient(output, inputs, output)
+
+    return both
+
+
+def normalized(x, axes):
+    mean, variance = tf.nn.moments(x, axes, keepdims=True)
+    return (x - mean) * tf.math.rsqrt(variance + 1e-3)
+
+
+IDS = _rng.integers(0, 5, 70)
+SAMPLES = {
+    "map": (lambda a, b: tf.tanh(tf.transpose(a)) * b[::-1], normal(9, 37), normal(9)),
+    "many operands": (lambda *xs: tf.add_n([x * x for x in xs]), *normal(70, 3)),
+    "sums": (lambda x: [tf.reduce_sum(x, axes) for axes in (0, 1, None)], normal(70, 131)),
+    "arg max": (lambda x: tf.argmax(x, 1), normal(3, 300)),
+    "softmax": (with_gradients(tf.nn.softmax), normal(5, 150)),
+    "normalisation": (lambda x: normalized(x, [0, 1]), normal(9, 11, 5)),
+    "product": (with_gradients(tf.matmul), normal(33, 19) / 4, normal(19, 37) / 4),
+    "long product": (tf.matmul, normal(3, 1100) / 8, normal(1100, 5)),
+    "convolution": (
+        with_gradients(lambda x, w: tf.nn.conv2d(x, w, 2, "SAME")),
+        *(normal(2, 7, 7, 3), normal(3, 3, 3, 5) / 4),
+    ),
+    "depthwise": (
+        with_gradients(lambda x, w: tf.nn.depthwise_conv2d(x, w, [1] * 4, "SAME")),
+        *(normal(2, 5, 5, 4), normal(3, 3, 4, 1) / 4),
+    ),
+    "pooling": (with_gradients(lambda x: tf.nn.max_pool2d(x, 3, 2, "SAME")), normal(2, 5, 5, 3)),
+    "scan": (lambda x: tf.cumsum(x, 1), normal(2, 700)),
+    "sort": (lambda x: tuple(tf.math.top_k(x, 300)), normal(2, 300)),
+    "gather and scatter": (
+        lambda x: tf.gather(tf.math.unsorted_segment_sum(x, IDS, 5), IDS),
+        normal(70, 3),
+    ),
+    "random": (lambda x: x + tf.random.stateless_normal([67], [1, 2]), normal(67)),
+    "halves": (lambda x: tf.cast(tf.cast(x, tf.float16) * 2, tf.float32), normal(35)),
+    "linear algebra": (lambda x: tf.linalg.inv(x + 6 * tf.eye(7)), normal(7, 7)),
+    "fft": (tf.signal.rfft, normal(2, 24)),
+}
+
+
+def match_the_cpu(platform):
+    assert platform.lower() in _native.devices()[0].platform.lower()
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    for name, (function, *inputs) in SAMPLES.items():
+        with tf.device("/CPU:0"):
+            want = function(*map(tf.constant, inputs))
+        launches = _native.counters()["launches"]
+        got = tf.function(function, autograph=False)(*inputs)
+        assert _native.counters()["launches"] > launches, name
+        for g, w in zip(tf.nest.flatten(got), tf.nest.flatten(want), strict=True):
+            np.testing.assert_allclose(g, w, rtol=1e-4, atol=1e-4, err_msg=name)
+    with tf.device("/CPU:0"):
+        want = models.trained().get_weights()
+    for g, w in zip(models.trained().get_weights(), want, strict=True):
+        np.testing.assert_allclose(g, w, rtol=1e-4, atol=1e-4)
+
+
+def test_within_the_limits_of_a_small_gpu(shim):
+    processes.run(match_the_cpu, "", **shim, SMALL_GPU="1")
+
+
+@pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
+@pytest.mark.parametrize("device_class", ["gpu", pytest.param("cpu", marks=pytest.mark.slow)])
+def test_clean_under_oclgrind(device_class, tmp_path):
+    prefix = Path(shutil.which("oclgrind")).resolve().parents[1]
+    log = tmp_path / "findings.txt"
+    processes.run(
+        match_the_cpu,
+        "Oclgrind",
+        TF_OPENCL_LIBRARY=str(next(prefix.glob("lib*/**/liboclgrind-rt.so"))),
+        TF_OPENCL_DEVICE_CLASS=device_class,
+        OCLGRIND_DATA_RACES="1",
+        OCLGRIND_CHECK_API="1",
+        OCLGRIND_LOG=str(log),
+    )
+    assert log.read_text() == ""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(
+    not Path("/etc/OpenCL/vendors/rusticl.icd").exists(), reason="Rusticl is not installed"
+)
+def test_on_rusticl():
+    processes.run(
+        match_the_cpu,
+        "rusticl",
+        OCL_ICD_VENDORS="/etc/OpenCL/vendors/rusticl.icd",
+        RUSTICL_ENABLE="llvmpipe",
+    )
