@@ -4,14 +4,11 @@ The random cases are int32, which is evaluated on the host and so needs no progr
 each op's own logic; the parity tables check the kernels that are generated from it.
 """
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 import tensorflow as tf
 from parity.device import DEVICE, REFERENCE, strictly_on
+from processes import run_python
 
 CASES = 150
 ALIGNMENTS = ["LEFT_LEFT", "LEFT_RIGHT", "RIGHT_LEFT", "RIGHT_RIGHT"]
@@ -287,5 +284,4 @@ with tf.device("/OPENCL:0"):
 
 
 def test_checks_turn_bad_indices_into_errors():
-    environment = {**os.environ, "TF_OPENCL_CHECKS": "1"}
-    subprocess.run([sys.executable, "-c", CHECKED], env=environment, check=True, timeout=300)
+    run_python(CHECKED, TF_OPENCL_CHECKS="1")
