@@ -23,7 +23,10 @@ void CheckByPolicy(OpCall& call, const Value& flat_indices) {
   if (policy == "IGNORE") return;
   Require(policy.empty() || policy == "DEFAULT" || policy == "ERROR",
           "bad_indices_policy must be DEFAULT, ERROR or IGNORE, but is ", policy);
-  call.Check(flat_indices >= 0, "an element of indices lies outside the tensor");
+  const char* message = "an element of indices lies outside the tensor";
+  // Whoever asks for the error by name gets it, at the price of a wait.
+  if (policy == "ERROR") return Require(call.Read(CountTrue(flat_indices < 0))[0] == 0, message);
+  call.Check(flat_indices >= 0, message);
 }
 
 Value FlatIndices(const Value& coordinates, const Dims& shape) {

@@ -17,7 +17,7 @@ Value Positions(int64_t size);
 Value InRange(const Value& indices, int64_t size);
 // OpCall::Check of that.
 void CheckInRange(OpCall& call, const Value& indices, int64_t size, const char* name);
-// The same for the result of FlatIndices, unless the op has a bad_indices_policy that says not to.
+// The same for the result of FlatIndices, as far as the op's bad_indices_policy agrees.
 void CheckByPolicy(OpCall& call, const Value& flat_indices);
 
 // The row-major position in `shape` of each of coordinates[..., rank], or -1 if it lies outside.
