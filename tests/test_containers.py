@@ -50,7 +50,7 @@ def through_lists(x):
         lists.tensor_list_gather(gaps, [1, 5], x.dtype),
         lists.tensor_list_get_item(gaps, 1, x.dtype),
         lists.tensor_list_concat(pieces, x.dtype),
-        ops.TensorListConcat(input_handle=pieces, element_dtype=x.dtype, element_shape=None),
+        ops.TensorListConcat(input_handle=pieces, element_dtype=x.dtype, element_shape=[None, 3]),
         lists.tensor_list_length(gaps),
         lists.tensor_list_element_shape(gaps, tf.int64),
         x if x.dtype.is_bool else stacked(tf.add_n([gaps, gaps, gaps])),

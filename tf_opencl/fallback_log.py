@@ -15,7 +15,8 @@ _callbacks = private(
 )
 private(
     "tensorflow.python.eager.context:Context",
-    *("enable_run_metadata", "disable_run_metadata", "export_run_metadata", "clear_kernel_cache"),
+    *("enable_graph_collection", "disable_graph_collection"),
+    *("export_run_metadata", "clear_kernel_cache"),
 )
 
 
@@ -66,14 +67,15 @@ def fallbacks(strict: bool = False) -> Iterator[Fallbacks]:
 
 @contextlib.contextmanager
 def _watching() -> Iterator[None]:
-    placement.context().enable_run_metadata()
+    # Not enable_run_metadata: after disable_run_metadata TensorFlow goes on collecting graphs.
+    placement.context().enable_graph_collection()
     _callbacks.add_op_callback(_after_op)
     try:
         yield
     finally:
         _callbacks.remove_op_callback(_after_op)
         placement.context().export_run_metadata()
-        placement.context().disable_run_metadata()
+        placement.context().disable_graph_collection()
 
 
 def _after_op(
