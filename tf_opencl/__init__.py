@@ -10,7 +10,10 @@ from tf_opencl.profiling import profile as profile
 __version__ = "0.1.0"
 
 # Public names whose modules need TensorFlow, which the package itself can do without.
-_NEED_TENSORFLOW: dict[str, str] = {"fallbacks": "tf_opencl.fallback_log"}
+_NEED_TENSORFLOW: dict[str, str] = {
+    "fallbacks": "tf_opencl.fallback_log",
+    "kernel": "tf_opencl.user_kernel",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -26,6 +26,12 @@ def native_index(logical_index: int) -> int:
     return sorted(map(physical_index, tf.config.get_visible_devices(DEVICE_TYPE)))[logical_index]
 
 
+def current_native_index() -> int:
+    """The position in `_native.devices()` of the scope's OpenCL device, else of the default one."""
+    device = context().device_spec
+    return native_index((device.device_type == DEVICE_TYPE and device.device_index) or 0)
+
+
 def has_other_accelerators() -> bool:
     types = {device.device_type for device in tf.config.get_visible_devices()}
     return not types <= {"CPU", DEVICE_TYPE}

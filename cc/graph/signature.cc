@@ -56,7 +56,7 @@ Signature SignatureOf(const NodeDef& node, const OpDef& definition, const ops::O
   const auto add = [&](const OpDef::Argument& argument, std::vector<Port>& ports,
                        bool bools_on_host) {
     const bool is_read = IsRead(argument, spec);
-    bool on_host = false;
+    bool on_host = is_read;  // Also for a list, which is empty in a sample node.
     for (DType dtype : argument.TypesIn(node)) {
       on_host = is_read || dtype == DType::kInt32 || !ir::IsNumeric(dtype) ||
                 (bools_on_host && dtype == DType::kBool);

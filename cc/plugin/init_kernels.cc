@@ -6,6 +6,7 @@
 #include "cc/plugin/catalog.h"
 #include "cc/plugin/kernel_adapter.h"
 #include "cc/plugin/status.h"
+#include "cc/plugin/user_routine_op.h"
 #include "cc/plugin/variant_kernels.h"
 #include "tensorflow/c/kernels.h"
 
@@ -29,6 +30,7 @@ __attribute__((visibility("default"))) void TF_InitKernel() {
   using namespace tf_opencl::plugin;
   const Status status;
   Guard(status.get(), [] {
+    DefineUserRoutineOp();
     RegisterOps();
     RegisterContainerKernels();
     RegisterVariantKernels();

@@ -81,7 +81,9 @@ def test_an_op_on_a_variable_of_the_device_falls_back_too(wrap):
     with tf.device(DEVICE):
         counter = tf.Variable(5, dtype=tf.int64)
         with tf_opencl.fallbacks() as log:
-            wrap(lambda: tf.raw_ops.ResourceCountUpTo(resource=counter.handle, limit=9, T=tf.int64))()
+            wrap(
+                lambda: tf.raw_ops.ResourceCountUpTo(resource=counter.handle, limit=9, T=tf.int64)
+            )()
     assert [fallback.op for fallback in log] == ["ResourceCountUpTo"] and counter == 6
 
 

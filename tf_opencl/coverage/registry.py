@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from importlib import resources
 
+import tensorflow as tf
+
 from tf_opencl import kernel_registry
 from tf_opencl.coverage import Page
 from tf_opencl.kernel_registry import Kernel, Kind
@@ -56,7 +58,7 @@ def measure() -> Coverage:
     lines = (resources.files("tf_opencl") / "data/ops_cuda.tsv").read_text("utf-8").splitlines()
     cuda = {row["op"] for row in csv.DictReader(lines, delimiter="\t")}
     kernels = kernel_registry.kernels()
-    own = {op for op in kernels if op[0] != "_" and _best_kind(kernels[op]) == Kind.OWN.value}
+    own = {op for op in dir(tf.raw_ops) if _best_kind(kernels.get(op, [])) == Kind.OWN.value}
     return Coverage([_op(name, kernels.get(name, []), name in cuda) for name in sorted(cuda | own)])
 
 

@@ -13,6 +13,7 @@ __all__ = ["absent_device", "check"]
 
 _SHIMS = (
     "device_config",
+    "exports",
     "keras_devices",
     "keras_logs",
     "keras_step",

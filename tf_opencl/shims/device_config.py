@@ -58,8 +58,7 @@ def _wait_for_devices() -> None:
 
     @replace(sync_ops, "SyncDevice")
     def sync_device(**options: Any) -> Any:
-        device = placement.context().device_spec
-        if device.device_type != DEVICE_TYPE or not tf.executing_eagerly():
+        if not (tf.executing_eagerly() and placement.in_opencl_scope()):
             return stock(**options)
         async_wait()
-        return _native.synchronize(placement.native_index(device.device_index or 0))
+        return _native.synchronize(placement.current_native_index())
