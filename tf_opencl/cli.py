@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import importlib
 import json
-import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -15,9 +14,6 @@ from tf_opencl.commands import Report
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # TensorFlow's start-up notes would bury the answer.
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-    os.environ["KERAS_BACKEND"] = "tensorflow"
     arguments = _parser().parse_args(argv)
     try:
         with contextlib.redirect_stdout(sys.stderr if arguments.json else sys.stdout):

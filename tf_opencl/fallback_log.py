@@ -79,7 +79,7 @@ def _watching() -> Iterator[None]:
 
 
 def _after_op(
-    op: str,
+    op: str | bytes,
     inputs: Any,
     attributes: Any,
     outputs: Any,
@@ -88,6 +88,7 @@ def _after_op(
 ) -> None:
     if graph is not None:
         return
+    op = op.decode() if isinstance(op, bytes) else op
     reported = placement.context().export_run_metadata().function_graphs
     if not placement.in_opencl_scope():
         return

@@ -1,16 +1,18 @@
 """The subcommands of `tf-opencl`, one module each, and what they share.
 
 A module's docstring is its help. It defines `add_arguments(parser)` and `run(arguments) -> Report`.
-It imports TensorFlow only inside `run`, after `loader.load()`, so that the others start quickly and
+It imports TensorFlow only inside `run`, after `load_plugin()`, so that the others start quickly and
 work without it. A ValueError, RuntimeError or OSError from `run` becomes a one-line message.
 """
 
 import argparse
+import os
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tf_opencl import _native, diagnosis
+from tf_opencl import _native, diagnosis, loader
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,15 @@ class Report:
     data: Any  # Printed with --json.
     text: str = ""  # Printed without.
     ok: bool = True
+
+
+def load_plugin() -> None:
+    if "tensorflow" not in sys.modules:
+        # TensorFlow's start-up notes would bury the answer, and oneDNN's ignores the log level.
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+        os.environ["KERAS_BACKEND"] = "tensorflow"
+    loader.load()
 
 
 def add_device_argument(parser: argparse.ArgumentParser) -> None:

@@ -5,8 +5,7 @@ import textwrap
 from dataclasses import asdict
 from pathlib import Path
 
-from tf_opencl import loader
-from tf_opencl.commands import Report, table
+from tf_opencl.commands import Report, load_plugin, table
 from tf_opencl.coverage import Page, pages
 
 
@@ -19,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Report:
-    loader.load()
+    load_plugin()
     page, data, details = _of_model(arguments.model) if arguments.model else _of_registry()
     written = []
     for path, render in ((arguments.html, pages.to_html), (arguments.markdown, pages.to_markdown)):

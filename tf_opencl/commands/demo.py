@@ -9,8 +9,8 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from tf_opencl import _native, loader
-from tf_opencl.commands import Report, add_device_argument, chosen_device
+from tf_opencl import _native
+from tf_opencl.commands import Report, add_device_argument, chosen_device, load_plugin
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> Report:
     if arguments.steps is not None and arguments.steps < 1:
         raise ValueError(f"--steps is {arguments.steps}, but it must be at least 1")
     name, info = f"/OPENCL:{arguments.device}", chosen_device(arguments.device)
-    loader.load()
+    load_plugin()
     training, test = datasets.load(arguments.dataset, arguments.data)
 
     import tensorflow as tf

@@ -13,8 +13,8 @@ from importlib import metadata
 from typing import Any
 
 import tf_opencl
-from tf_opencl import _native, diagnosis, loader
-from tf_opencl.commands import Report, add_device_argument, chosen_device, devices
+from tf_opencl import _native, diagnosis
+from tf_opencl.commands import Report, add_device_argument, chosen_device, devices, load_plugin
 
 _PACKAGES = ("tensorflow", "tensorflow-cpu", "keras", "numpy")
 _VARIABLES = ("TF_OPENCL_", "OCL_ICD_", "RUSTICL_", "POCL_")
@@ -34,7 +34,7 @@ class Step:
     seconds: float = 0.0
 
     def __str__(self) -> str:
-        launches = f", {self.launches} kernels launched" if self.launches else ""
+        launches = f" [kernels: {self.launches}]" if self.launches else ""
         remedy = f"\n{'':22}Remedy: {self.remedy}." if self.remedy else ""
         return f"{'ok' if self.ok else 'FAILED':7}{self.name:15}{self.detail}{launches}{remedy}"
 
@@ -109,7 +109,7 @@ def _driver(device: _native.DeviceInfo) -> Step:
 
 def _plugin() -> Step:
     try:
-        loader.load()
+        load_plugin()
     except RuntimeError as error:
         return Step("plug-in", False, str(error))
     import tensorflow as tf
