@@ -89,10 +89,14 @@ KernelCode KernelWriter::Finish(const std::string& name, const std::string& body
                                 int group_size, int64_t shared_bytes) {
   words_.resize(RoundUp(words_.size() + words_.empty(), 2));
   std::string parameters = "const Params p", arguments = "p", addresses = "p";
+  // Work-items of a cooperative routine read each other's stores. With `restrict`, a compiler may
+  // keep a loaded value across the barrier between them.
+  const auto* routine = group_.HeadAs<ir::RoutineNode>();
+  const bool shares_stores = routine && routine->cooperative;
   for (size_t i = 0; i < tensors_.size(); ++i) {
     const std::string type = StrCat("__global ", tensors_[i].written ? "" : "const ",
                                     ir::StorageTypeName(tensors_[i].home->dtype), "*");
-    StrAppend(parameters, ", ", type, " restrict t", i);
+    StrAppend(parameters, ", ", type, shares_stores ? " t" : " restrict t", i);
     StrAppend(arguments, ", t", i);
     StrAppend(addresses, ", (", type, ")ADDRESS(", i, ")");
   }
