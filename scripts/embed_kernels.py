@@ -1,5 +1,6 @@
 """Writes the C++ file that holds the contents of kernels/: embed_kernels.py OUTPUT FILE..."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -17,9 +18,15 @@ std::string_view KernelSource(std::string_view path) {{
 """
 
 
+def expanded(root: str, name: str) -> str:
+    """The file's text, with each `#include "PATH"` replaced by that of kernels/PATH."""
+    text = Path(root, "kernels", name).read_text("utf-8")
+    return re.sub(r'^#include "(.+)"$', lambda line: expanded(root, line[1]), text, flags=re.M)
+
+
 def case(path: Path) -> str:
-    name = path.as_posix().rpartition("kernels/")[2]
-    return f'  if (path == "{name}") return R"embedded({path.read_text("utf-8")})embedded";'
+    root, _, name = path.as_posix().rpartition("kernels/")
+    return f'  if (path == "{name}") return R"embedded({expanded(root, name)})embedded";'
 
 
 def main() -> None:
