@@ -1,0 +1,40 @@
+// Arithmetic that reads the same for real and complex numbers.
+//
+// T is the element type, REAL the type of its parts and REAL2 a pair of them. IS_COMPLEX and
+// IS_DOUBLE are 0 or 1. Sums, and products with a REAL, use C's own operators.
+
+#define EPSILON ((REAL)(IS_DOUBLE ? 0x1p-52f : 0x1p-23f))
+
+#if IS_DOUBLE
+#define SMALLEST_NORMAL DBL_MIN
+#else
+#define SMALLEST_NORMAL FLT_MIN
+#endif
+
+#if IS_COMPLEX
+
+T from_real(REAL x) { return (T)(x, (REAL)0); }
+REAL real_part(T x) { return x.x; }
+REAL imaginary_part(T x) { return x.y; }
+T conjugate(T x) { return (T)(x.x, -x.y); }
+REAL magnitude(T x) { return hypot(x.x, x.y); }
+T times(T a, T b) { return (T)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+
+T over(T a, T b) {
+  // Scaled first, since |b|^2 may overflow where the quotient doesn't.
+  const REAL scale = fmax(fabs(b.x), fabs(b.y));
+  const T unit = b / scale;
+  return times(a / scale, conjugate(unit)) / (unit.x * unit.x + unit.y * unit.y);
+}
+
+#else
+
+T from_real(REAL x) { return x; }
+REAL real_part(T x) { return x; }
+REAL imaginary_part(T x) { return 0; }
+T conjugate(T x) { return x; }
+REAL magnitude(T x) { return fabs(x); }
+T times(T a, T b) { return a * b; }
+T over(T a, T b) { return a / b; }
+
+#endif
