@@ -309,6 +309,8 @@ Value TakeAlong(const Value& x, const Value& indices, int axis) {
 }
 
 Value Materialize(const Value& x) {
+  const auto* input = x.node()->As<InputNode>();
+  if (input && !input->in_host_memory) return x;
   return {AddNode(CopyNode{}, x.dtype(), x.size(), {x.node()}), x.shape()};
 }
 
