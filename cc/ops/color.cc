@@ -5,10 +5,10 @@
 namespace tf_opencl::ops {
 namespace {
 
-Value ThreeChannels(const OpCall& call, int least_rank) {
+Value ThreeChannels(const OpCall& call, int least_rank, Code code) {
   const Value x = call.Input(0);
   RequireMinRank(x, least_rank, "input");
-  Require(x.dim(-1) == 3, "input must have 3 channels, but has shape ", x.shape());
+  if (x.dim(-1) != 3) Fail(code, "input must have 3 channels, but has shape ", x.shape());
   return x;
 }
 
@@ -48,24 +48,24 @@ Value Rgb(const Value& hue, const Value& saturation, const Value& value) {
 }
 
 Value RgbToHsv(OpCall& call) {
-  const Hsv hsv(ThreeChannels(call, 1));
+  const Hsv hsv(ThreeChannels(call, 1, Code::kFailedPrecondition));
   return Concat({hsv.hue, hsv.saturation, hsv.value}, -1);
 }
 
 Value HsvToRgb(OpCall& call) {
-  const Value hsv = ThreeChannels(call, 1);
+  const Value hsv = ThreeChannels(call, 1, Code::kFailedPrecondition);
   return Rgb(Channel(hsv, 0), Channel(hsv, 1), Channel(hsv, 2));
 }
 
 // Keeps the least and greatest channel and not the saturation, so negative pixels survive.
 Value AdjustHue(OpCall& call) {
-  const Hsv hsv(ThreeChannels(call, 3));
+  const Hsv hsv(ThreeChannels(call, 3, Code::kInvalidArgument));
   const Value turned = hsv.hue + Amount(call, "delta");
   return hsv.value - hsv.range * (1 - PureColor(turned - Floor(turned)));
 }
 
 Value AdjustSaturation(OpCall& call) {
-  const Hsv hsv(ThreeChannels(call, 3));
+  const Hsv hsv(ThreeChannels(call, 3, Code::kInvalidArgument));
   return Rgb(hsv.hue, Clamp(hsv.saturation * Amount(call, "scale"), 0, 1), hsv.value);
 }
 

@@ -6,7 +6,7 @@ from ..rows import FULL_FLOATS, Row, awkward, distinct, integers, normal
 from ..windows import channels_first, convolution, depthwise_convolution, window
 
 DEPTHWISE = "DepthwiseConv2dNative"
-# In float32 the CPU runs oneDNN, which leaves some arguments unchecked.
+# In float32 the CPU runs oneDNN, which checks less and misshapes empty results.
 FLOAT64 = (tf.float64,)
 
 
@@ -63,7 +63,7 @@ CONV2D = [
     conv("Conv2D", (1, 13, 12, 2), (7, 7, 2, 3), [5, 4], slow=True),
     # Large enough to have its channels padded to a whole vector.
     conv("Conv2D", (1, 256, 256, 3), (3, 3, 3, 2), [2, 2], tol=20, only=(tf.float32,), slow=True),
-    conv("Conv2D", (0, 5, 5, 2), (3, 3, 2, 4), [1, 1]),
+    conv("Conv2D", (0, 5, 5, 2), (3, 3, 2, 4), [1, 1], only=FLOAT64),
     conv("Conv2D", (1, 2, 5, 2), (3, 3, 2, 4), [1, 1], "VALID", only=FLOAT64, diff=0),
     by_definition("Conv2D", (2, 6, 5, 6), (2, 3, 3, 4), [1, 2]),
     by_definition("Conv2D", (1, 11, 9, 32), (3, 4, 32, 2), [2, 3], dilations=[2, 2]),
@@ -177,7 +177,7 @@ DEPTHWISE_ROWS = [
         only=FULL_FLOATS,
         slow=True,
     ),
-    conv(DEPTHWISE, (1, 4, 4, 4), (1, 1, 2, 1), [1, 1], error=True),
+    conv(DEPTHWISE, (1, 4, 4, 4), (1, 1, 2, 1), [1, 1], error=True, only=FLOAT64),
     *backward(
         f"{DEPTHWISE}BackpropInput",
         f"{DEPTHWISE}BackpropFilter",

@@ -1,12 +1,28 @@
 """Resizing, warping, cropping and colour."""
 
 import numpy as np
+import tensorflow as tf
 
-from ..rows import FLOATS, FULL_FLOATS, Row, awkward, data, integers, normal, uniform
+from ..compare import TOLERANCES
+from ..rows import FLOATS, FULL_FLOATS, HALVES, Row, awkward, data, integers, normal, uniform
 
 IMAGE = (2, 5, 7, 3)
 CENTERS, CORNERS = {"half_pixel_centers": True}, {"align_corners": True}
 KERNELS = "lanczos1", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic"
+
+
+def from_float32(*args, **options):
+    """An op that computes in float32 has that precision even when it yields float64."""
+    return [
+        Row(*args, only=(tf.float32, *HALVES), **options),
+        Row(
+            *args,
+            only=(tf.float64,),
+            tol=TOLERANCES[tf.float32] / TOLERANCES[tf.float64],
+            slow=True,
+            **options,
+        ),
+    ]
 
 
 def resizes(op):
@@ -33,14 +49,14 @@ RESIZING = [
     *resizes("ResizeBilinear"),
     Row("ResizeBilinear", data(np.full(IMAGE, 127)), [11, 13], diff=0, tol=0, **CENTERS),
     Row("ResizeBilinear", awkward(*IMAGE), [5, 7], diff=0, launches=False),
-    Row("ResizeBilinearGrad", normal(2, 9, 4, 3), normal(*IMAGE), **CENTERS),
+    *from_float32("ResizeBilinearGrad", normal(2, 9, 4, 3), normal(*IMAGE), **CENTERS),
     Row("ResizeBilinearGrad", normal(2, 9, 4, 3), normal(5, 7, 3), error=True),
     *resizes("ResizeNearestNeighbor"),
     Row("ResizeNearestNeighbor", normal(1, 26, 14, 1), [22, 46], tol=0, diff=0, **CENTERS),
     Row("ResizeNearestNeighborGrad", normal(2, 9, 4, 3), [5, 7], **CENTERS),
     Row("ResizeNearestNeighborGrad", normal(2, 9, 4, 3), [5, 0], error=True),
     *resizes("ResizeBicubic"),
-    Row("ResizeBicubicGrad", normal(2, 9, 4, 3), normal(*IMAGE), **CENTERS),
+    *from_float32("ResizeBicubicGrad", normal(2, 9, 4, 3), normal(*IMAGE), **CENTERS),
     Row("ResizeArea", normal(*IMAGE), [2, 9]),
     Row("ResizeArea", normal(1, 23, 9, 1), [3, 4], **CORNERS),
     Row("ResizeArea", normal(*IMAGE), [2, -1], error=True),
@@ -94,7 +110,7 @@ CROPPING = [
     Row("CropAndResize", normal(*IMAGE), normal(0, 4), integers(0, high=1), [2, 2], diff=0),
     Row("CropAndResize", normal(*IMAGE), BOXES, [0, 1], [2, 2], error=True),
     Row("CropAndResize", normal(*IMAGE), BOXES, OWNERS, [0, 2], error=True),
-    Row("CropAndResizeGradImage", CROPS, BOXES, OWNERS, IMAGE),
+    *from_float32("CropAndResizeGradImage", CROPS, BOXES, OWNERS, IMAGE),
     Row("CropAndResizeGradImage", CROPS, BOXES, OWNERS, [2, 5, 7, 4], error=True),
     Row("CropAndResizeGradBoxes", CROPS, normal(*IMAGE), BOXES, OWNERS, tol=4),
 ]
@@ -104,6 +120,7 @@ COLOR = [
     Row("RGBToHSV", integers(40, 3, low=-1, high=3), diff=0, only=FULL_FLOATS),
     Row("RGBToHSV", uniform(4, 2), error=True),
     Row("HSVToRGB", uniform(4, 9, 3, low=-0.2, high=1.2)),
+    Row("HSVToRGB", uniform(4, 2), error=True),
     Row("AdjustHue", uniform(4, 9, 3), 0.3),
     Row("AdjustHue", integers(4, 9, 3, low=-1, high=3), -0.85),
     Row("AdjustHue", uniform(9, 3), 0.3, error=True),
