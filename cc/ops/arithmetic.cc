@@ -56,8 +56,10 @@ Value ClipByValue(OpCall& call) {
 
 Value Cross(const Value& a, const Value& b) {
   RequireShape(b, a.shape(), "b");
-  Require(a.rank() >= 1 && a.dim(-1) == 3, "the last axis must have size 3, but the shape is ",
-          a.shape());
+  RequireMinRank(a, 1, "a");
+  if (a.dim(-1) != 3) {
+    Fail(Code::kFailedPrecondition, "the last axis must have size 3, but the shape is ", a.shape());
+  }
   const auto rotated = [](const Value& x, int by) { return Take(x, (Iota({3}, 0) + by) % 3, -1); };
   return rotated(a, 1) * rotated(b, 2) - rotated(a, 2) * rotated(b, 1);
 }

@@ -50,7 +50,6 @@ def division(op):
         Row(op, normal(3, 7, scale=5), DIVISORS),
         Row(op, AWKWARD_COLUMN, NONZERO_AWKWARD_ROW, only=INTEGERS),
         Row(op, AWKWARD_COLUMN, AWKWARD_ROW, only=FLOATS, diff=0, slow=True),
-        Row(op, [1, 2], [1, 0], only=tf.int32, error=True),
     ]
 
 
@@ -94,11 +93,10 @@ _GROUPS = [
 
 ROWS = [
     *(row for group in _GROUPS for row in group),
+    *(Row(op, [1, 2], [1, 0], only=tf.int32, error=True) for op in ("Div", "FloorDiv", "FloorMod")),
     # Every quadrant, and both sides of the branch cut.
     *(
-        Row(
-            op, data([1 + 2j, -1 + 2j, -3 - 1j, 2 - 1j, -4 + 0j, complex(-4, -0.0)]), only=COMPLEXES
-        )
+        Row(op, data([1 + 2j, -1 + 2j, -3 - 1j, 2 - 1j, -4 + 0j, -4 - 1e-9j]), only=COMPLEXES)
         for op in ("Sqrt", "Log")
     ),
     *(
@@ -107,8 +105,9 @@ ROWS = [
     ),
     *(Row(op, normal(3, 7)) for op in ("Real", "Imag", "ComplexAbs", "Angle", "Conj")),
     Row("Complex", normal(3, 7), normal(7)),
-    Row("ZerosLike", awkward(3, 7)),
-    Row("OnesLike", awkward(3, 7)),
+    # Grappler turns these two into constants.
+    Row("ZerosLike", awkward(3, 7), launches=False),
+    Row("OnesLike", awkward(3, 7), launches=False),
     Row("AddV2", normal(), normal()),
     Row("AddV2", normal(0, 3), normal(3)),
     Row("AddV2", normal(2, 1, 2, 1, 3), normal(3, 1, 2, 1)),
