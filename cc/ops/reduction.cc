@@ -27,12 +27,12 @@ OpSpec& RegisterReduction(const char* name, Value (*reduce)(const Value&, const 
   return Register(name, op).Types("Tidx", kIndices).Host({"reduction_indices"});
 }
 
-// Integers are summed in 64 bits, as on the CPU, and their mean over nothing is zero.
+// As on the CPU, integers are summed in 64 bits, and only floats have NaN as the mean of nothing.
 Value MeanOp(const Value& x, const Dims& axes, bool keep_dims) {
+  if (x.size() == 0 && !IsFloat(x.dtype())) return Sum(x, axes, keep_dims);
   if (!IsInteger(x.dtype())) return Mean(x, axes, keep_dims);
   const DType wide = IsSignedInteger(x.dtype()) ? DType::kInt64 : DType::kUint64;
-  const Value sum = Sum(Cast(x, wide), axes, keep_dims);
-  return x.size() == 0 ? sum : sum / (x.size() / sum.size());
+  return Mean(Cast(x, wide), axes, keep_dims);
 }
 
 Value EuclideanNorm(const Value& x, const Dims& axes, bool keep_dims) {

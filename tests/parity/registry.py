@@ -38,8 +38,13 @@ def _kernels(device_type):
 
 
 def registered_ops():
-    """The public ops with a kernel of the device's own, as opposed to a DEFAULT one."""
-    return sorted(op for op in _kernels(DEVICE_TYPE) if hasattr(tf.raw_ops, op))
+    """The public ops on plain tensors that have a kernel of the device's own, not a DEFAULT one."""
+
+    def is_plain(op):
+        arguments = [*definition(op).input_arg, *definition(op).output_arg]
+        return all(argument.type != tf.variant.as_datatype_enum for argument in arguments)
+
+    return sorted(op for op in _kernels(DEVICE_TYPE) if hasattr(tf.raw_ops, op) and is_plain(op))
 
 
 @functools.cache

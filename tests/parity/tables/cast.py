@@ -42,7 +42,7 @@ ROWS = [
         "Cast",
         normal(3, 7),
         SrcT=CONTINUOUS,
-        DstT=CONTINUOUS,
+        DstT=FLOATS,  # Truncating to complex64, the CPU drops the whole fraction.
         Truncate=True,
         tol=0,
         launches=False,

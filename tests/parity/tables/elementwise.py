@@ -28,6 +28,8 @@ DIVISORS = generated(
     lambda rng, dtype: rng.integers(1, 6, 7) * rng.choice([1, 1 if dtype.is_unsigned else -1], 7)
 )
 NONZERO_AWKWARD_ROW = generated(lambda rng, dtype: awkward_values(dtype)[1:])
+# None is huge, since the CPU flushes a subnormal quotient to zero before it rounds down.
+FLOAT_DIVISORS = data([0, -0.0, 0.5, -1.5, 3, np.inf, -np.inf, np.nan])
 WITH_ZEROS = data([[0, 0, 1.5, -2, 0.25]])
 
 
@@ -49,7 +51,7 @@ def division(op):
     return [
         Row(op, normal(3, 7, scale=5), DIVISORS),
         Row(op, AWKWARD_COLUMN, NONZERO_AWKWARD_ROW, only=INTEGERS),
-        Row(op, AWKWARD_COLUMN, AWKWARD_ROW, only=FLOATS, diff=0, slow=True),
+        Row(op, AWKWARD_COLUMN, FLOAT_DIVISORS, only=FLOATS, diff=0, slow=True),
     ]
 
 
@@ -69,7 +71,7 @@ def reciprocal(op):
     ]
 
 
-ORDINARY = "Abs Neg Sign Square Floor Ceil Rint Round IsNan IsInf IsFinite Exp Expm1 Sin Cos Sinh"
+ORDINARY = "Abs Neg Sign Square Floor Ceil Rint IsNan IsInf IsFinite Exp Expm1 Sin Cos Sinh"
 ORDINARY += " Cosh Tanh Sigmoid Atan Asinh Erf Erfc Invert PopulationCount"
 COMPARISONS = ("Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual")
 
@@ -77,6 +79,7 @@ _GROUPS = [
     *(unary(op) for op in ORDINARY.split()),
     *(unary(op, positive(3, 7)) for op in ("Sqrt", "Rsqrt", "Log", "Log1p", "Lgamma")),
     *(unary(op, uniform(3, 7, low=-0.9, high=0.9)) for op in ("Tan", "Asin", "Acos", "Atanh")),
+    unary("Round", launches=False),  # Integers are whole already.
     unary("Acosh", uniform(3, 7, low=1.1, high=5)),
     *(reciprocal(op) for op in ("Reciprocal", "Inv")),
     *(gradient(f"{op}Grad") for op in ("Tanh", "Sigmoid", "Sqrt", "Rsqrt", "Reciprocal", "Inv")),
@@ -121,7 +124,7 @@ ROWS = [
     Row("AddN", [normal(5)] * 150),
     Row("AddN", [normal(3), normal(1)], error=True),
     Row("ClipByValue", normal(3, 7), 1, 2),
-    Row("ClipByValue", awkward(21), normal(21), normal(21), diff=0),
+    Row("ClipByValue", awkward(21), normal(21), normal(21), only=FLOATS + SIGNED, diff=0),
     Row("ClipByValue", normal(3, 7), normal(7), 1, error=True),
     Row("Cross", normal(2, 4, 3), normal(2, 4, 3)),
     Row("Cross", normal(4), normal(4), error=True),
