@@ -12,6 +12,9 @@ namespace {
 using graph::Subgraph;
 using ir::Value;
 
+// Clustering takes only loops that look far shorter than this.
+constexpr int kMaxIterations = 1 << 14;
+
 // Keeps the arithmetic on shapes from growing into long expressions.
 Value FoldShapeArithmetic(const Value& x) {
   constexpr int64_t kMaxElements = 32;
@@ -35,16 +38,9 @@ class Recorder : public ops::OpCall {
       : subgraph_(subgraph), environment_(environment) {}
 
   Recording Run() {
-    for (const Subgraph::Step& step : subgraph_.steps) {
-      step_ = &step;
-      ir::Graph::Current().BeginOp(step.node.name);
-      try {
-        outputs_.push_back(RunStep());
-      } catch (const Error& error) {
-        if (!subgraph_.is_cluster) throw;
-        // TensorFlow replaces the tag with the place where the user made the op.
-        Fail(error.code(), error.what(), "\n\t [[{{node ", step.node.name, "}}]] [Op:", op(), "]");
-      }
+    outputs_.resize(subgraph_.steps.size());
+    for (size_t next = 0; next < subgraph_.steps.size();) {
+      next = OpAt(next) == "Merge" ? Unroll(next) : RecordStep(next);
     }
     for (const Subgraph::Source& source : subgraph_.results)
       recording_.outputs.push_back(ValueOf(source));
@@ -110,12 +106,50 @@ class Recorder : public ops::OpCall {
         .at(source.index);
   }
 
+  const std::string& OpAt(size_t step) const { return subgraph_.steps.at(step).node.op; }
+
+  // These return the step that comes next.
+  size_t RecordStep(size_t index) {
+    step_ = &subgraph_.steps[index];
+    const std::string& name = step_->node.name;
+    ir::Graph::Current().BeginOp(name);
+    try {
+      outputs_[index] = RunStep();
+    } catch (const Error& error) {
+      if (!subgraph_.is_cluster) throw;
+      // TensorFlow replaces the tag with the place where the user made the op.
+      Fail(error.code(), error.what(), "\n\t [[{{node ", name, "}}]] [Op:", op(), "]");
+    }
+    return index + 1;
+  }
+
+  size_t Unroll(size_t first_merge) {
+    for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
+      size_t next = first_merge;
+      for (; OpAt(next) == "Merge"; ++next) {
+        // Its inputs are the Enter, which comes before it, and the NextIteration.
+        for (const Subgraph::Source& source : subgraph_.steps[next].inputs) {
+          if ((source.step > static_cast<int>(next)) == (iteration > 0)) outputs_[next] = {ValueOf(source)};
+        }
+      }
+      while (OpAt(next - 1) != "LoopCond") next = RecordStep(next);
+      const bool goes_on = Read(outputs_[next - 1][0]).at(0);
+      for (; next < subgraph_.steps.size() && OpAt(next) != "Exit"; ++next) {
+        if (goes_on || OpAt(next) == "Switch") RecordStep(next);
+      }
+      if (!goes_on) return next;
+    }
+    Fail(Code::kUnimplemented, "the loop of ", subgraph_.steps[first_merge].node.name,
+         " is too long to be fused; set TF_OPENCL_FUSION=0");
+  }
+
   ir::Values RunStep() {
     ir::Values values =
         op() == "Const" ? ir::Values{ConstantOf(step_->node)} : step_->spec->function(*this).values;
     Ensure(static_cast<int>(values.size()) == num_outputs(), op(), " gave ", values.size(),
            " outputs");
     for (int i = 0; i < num_outputs(); ++i) {
+      if (!ir::IsNumeric(OutputType(i))) continue;
       values[i] = ir::Cast(values[i], OutputType(i));
       if (subgraph_.is_cluster) values[i] = FoldShapeArithmetic(values[i]);
     }

@@ -29,6 +29,8 @@ bool IsFree(const std::string& attribute, const OpDef& definition, const ops::Op
 bool Allows(const ops::OpSpec& spec, const std::string& attribute, DType dtype,
             ops::TypeSet available) {
   const auto narrowed = spec.types.find(attribute);
+  // Handles are taken only by an op that asks for them.
+  if (!ir::IsNumeric(dtype)) return narrowed != spec.types.end() && narrowed->second.Contains(dtype);
   return available.Contains(dtype) &&
          (narrowed == spec.types.end() || narrowed->second.Contains(dtype));
 }
@@ -50,6 +52,13 @@ NodeDef SampleNode(const OpDef& definition, const ops::OpSpec::TypeChoice& types
 }
 
 }  // namespace
+
+const ops::OpSpec* SpecFor(const NodeDef& node) {
+  const Attribute* type = node.Find("T");
+  const bool on_lists = type && type->Type() == DType::kVariant;
+  const ops::OpSpec* special = on_lists ? ops::FindOp(node.op + "OfLists") : nullptr;
+  return special ? special : ops::FindOp(node.op);
+}
 
 Signature SignatureOf(const NodeDef& node, const OpDef& definition, const ops::OpSpec& spec) {
   Signature signature;

@@ -25,6 +25,9 @@ struct Signature {
   std::vector<std::string> host_arguments;
 };
 
+// The registry's entry for the node, or null.
+const ops::OpSpec* SpecFor(const NodeDef& node);
+
 // `node` must have its defaults filled in.
 Signature SignatureOf(const NodeDef& node, const OpDef& definition, const ops::OpSpec& spec);
 

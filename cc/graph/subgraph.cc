@@ -6,15 +6,14 @@
 namespace tf_opencl::graph {
 namespace {
 
-Signature AddStep(Subgraph& subgraph, NodeDef node, std::vector<Subgraph::Source> inputs,
-                  const OpDefs& definitions) {
+Signature AddStep(Subgraph& subgraph, NodeDef node, const OpDefs& definitions) {
   const OpDef* definition = definitions.Find(node.op);
-  const ops::OpSpec* spec = ops::FindOp(node.op);
+  const ops::OpSpec* spec = SpecFor(node);
   if (!definition || !spec) Fail(Code::kUnimplemented, "tf_opencl has no op ", node.op);
   definition->FillDefaults(node);
   Signature signature = SignatureOf(node, *definition, *spec);
   Subgraph::Step& step =
-      subgraph.steps.emplace_back(Subgraph::Step{std::move(node), spec, std::move(inputs), {}});
+      subgraph.steps.emplace_back(Subgraph::Step{std::move(node), spec, {}, {}});
   for (const Port& port : signature.outputs) step.output_types.push_back(port.dtype);
   return signature;
 }
@@ -29,24 +28,25 @@ void ReadCluster(Subgraph& subgraph, const NodeDef& cluster, const OpDefs& defin
   add_ports(kClusterOutputTypes, subgraph.outputs);
 
   GraphDef body = GraphDef::Parse(cluster.Get(kBodyAttribute).String());
+  Require(!body.nodes.empty(), "a cluster is empty");
+  const NodeDef results = std::move(body.nodes.back());
+  body.nodes.pop_back();
   std::unordered_map<std::string, int> step_of = {{kInputsNode, Subgraph::Source::kInput}};
   for (NodeDef& node : body.nodes) {
+    step_of[node.name] = static_cast<int>(subgraph.steps.size());
+    AddStep(subgraph, std::move(node), definitions);
+  }
+  const auto sources_of = [&](const NodeDef& node) {
     std::vector<Subgraph::Source> sources;
     for (const Edge& edge : node.inputs) {
       const auto step = step_of.find(edge.node);
       Require(step != step_of.end(), "a cluster lacks the node ", edge.node);
-      const size_t count = step->second < 0 ? subgraph.inputs.size()
-                                            : subgraph.steps[step->second].output_types.size();
-      Require(static_cast<size_t>(edge.output) < count, "a cluster lacks the tensor ", edge.Text());
       sources.push_back({step->second, edge.output});
     }
-    if (&node == &body.nodes.back()) {
-      subgraph.results = std::move(sources);
-    } else {
-      step_of[node.name] = static_cast<int>(subgraph.steps.size());
-      AddStep(subgraph, std::move(node), std::move(sources), definitions);
-    }
-  }
+    return sources;
+  };
+  for (Subgraph::Step& step : subgraph.steps) step.inputs = sources_of(step.node);
+  subgraph.results = sources_of(results);
   Require(subgraph.results.size() == subgraph.outputs.size(), "a cluster lacks some outputs");
 }
 
@@ -60,7 +60,7 @@ Subgraph Subgraph::Of(NodeDef node, const OpDefs& definitions) {
     ReadCluster(subgraph, node, definitions);
     return subgraph;
   }
-  Signature signature = AddStep(subgraph, std::move(node), {}, definitions);
+  Signature signature = AddStep(subgraph, std::move(node), definitions);
   subgraph.inputs = std::move(signature.inputs);
   subgraph.outputs = std::move(signature.outputs);
   for (size_t i = 0; i < subgraph.inputs.size(); ++i) {

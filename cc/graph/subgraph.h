@@ -12,7 +12,8 @@ namespace tf_opencl::graph {
 
 // The op that stands for a cluster. Its attribute kBodyAttribute holds a GraphDef whose nodes are
 // in order and have no control edges. There, input i is "<kInputsNode>:i", and the last node
-// lists the outputs as its inputs.
+// lists the outputs as its inputs. A loop's nodes follow each other: Enter, Merge, the condition,
+// LoopCond, Switch, the body, NextIteration, and Exit.
 inline constexpr char kClusterOp[] = "_OpenclCluster";
 inline constexpr char kBodyAttribute[] = "body";
 inline constexpr char kInputsNode[] = "$inputs";

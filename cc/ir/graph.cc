@@ -30,6 +30,7 @@ struct KeyWriter {
   void operator()(const ConcatNode& concat) { Put(concat.rows); }
   void operator()(const GatherNode& gather) { Put(gather.columns); }
   void operator()(const ResultNode& result) { Put(result.output); }
+  void operator()(const ListNode& list) { Put(reinterpret_cast<intptr_t>(list.list.get())); }
   void operator()(const CopyNode& copy) { Put(copy.tag); }
   void operator()(const ProductNode& p) { Put(p.batch, p.m, p.n, p.k, p.parts); }
   void operator()(const ReduceNode& r) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -14,6 +15,8 @@
 #include "cc/ir/shape.h"
 
 namespace tf_opencl::ir {
+
+struct List;
 
 // A tensor that is bound anew for each run.
 struct InputNode {
@@ -145,10 +148,15 @@ struct CopyNode {
   int tag = 0;
 };
 
+// Stands for a List (see list.h), which lasts only while ops are recorded.
+struct ListNode {
+  std::shared_ptr<const List> list;
+};
+
 struct Node {
   using Detail =
       std::variant<InputNode, ConstantNode, IotaNode, MapNode, ViewNode, ConcatNode, GatherNode,
-                   ReduceNode, ProductNode, RoutineNode, ResultNode, CopyNode>;
+                   ReduceNode, ProductNode, RoutineNode, ResultNode, CopyNode, ListNode>;
 
   template <typename T>
   const T* As() const {

@@ -127,8 +127,14 @@ Results InvertPermutation(OpCall& call) {
 TF_OPENCL_REGISTER_OPS {
   // The executor reads a constant from its node.
   Register("Const", nullptr).InClustersOnly();
-  for (const char* name : {"NoOp", "Identity", "IdentityN", "StopGradient", "PreventGradient"}) {
+  for (const char* name : {"NoOp", "IdentityN", "StopGradient", "PreventGradient", "LoopCond"}) {
     Register(name, PassOn).InClustersOnly();
+  }
+  // The executor unrolls loops, and so decides which input a Merge takes and which side of a Switch
+  // runs.
+  constexpr TypeSet kWithHandles = kAllTypes | DType::kResource | DType::kVariant;
+  for (const char* name : {"Identity", "Enter", "Merge", "Switch", "NextIteration", "Exit"}) {
+    Register(name, [](OpCall& call) { return Values(call.num_outputs(), call.Input(0)); }).T(kWithHandles).InClustersOnly();
   }
   Register("Reshape", ReshapeOp).Host({"shape"}).InClustersOnly();
   Register("ExpandDims", ExpandDimsOp).Host({"dim"}).InClustersOnly();

@@ -1,0 +1,117 @@
+#include "cc/graph/liveness.h"
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <set>
+#include <tuple>
+
+namespace tf_opencl::graph {
+namespace {
+
+// A node is live if all of its conditions hold. One is that a predicate picks a branch; another
+// stands for a frame, or for something that isn't looked into.
+struct Condition {
+  static constexpr int kOpaque = -1, kInsideFrame = -2, kAfterFrame = -3;
+
+  Dataflow::Link subject;
+  int branch;
+
+  bool operator<(const Condition& other) const {
+    return std::tie(subject, branch) < std::tie(other.subject, other.branch);
+  }
+};
+
+class Analysis {
+ public:
+  Analysis(const Dataflow& flow, const std::vector<bool>& unrolled)
+      : flow_(flow), classes_(flow.size(), kUnknown) {
+    Intern({});
+    for (int id : flow.order()) {
+      const int frame = flow.frame(id);
+      if (frame < 0 || !unrolled[frame]) {
+        classes_[id] = ClassOf(id);
+      } else if (classes_[id] == kUnknown) {
+        int all = 0;
+        for (int enter : flow.frames()[frame].enters) all = WithInputs(all, enter);
+        for (int member : flow.frames()[frame].nodes) classes_[member] = all;
+      }
+    }
+  }
+
+  std::vector<int> classes() const { return classes_; }
+
+ private:
+  using Conditions = std::set<Condition>;
+  static constexpr int kUnknown = -1;
+
+  int Intern(const Conditions& conditions) {
+    const auto [entry, is_new] = numbers_.try_emplace(conditions, sets_.size());
+    if (is_new) sets_.push_back(&entry->first);
+    return entry->second;
+  }
+
+  Conditions Along(const Dataflow::Link& input) const {
+    Conditions conditions = *sets_[classes_[input.node]];
+    const auto& switched = flow_.inputs(input.node);
+    if (IsSwitch(input) && switched.size() > 1) {
+      // Identities aside, a predicate that has passed through control flow counts as another.
+      Dataflow::Link predicate = switched[1];
+      while (flow_.Is(predicate.node, "Identity") && !flow_.inputs(predicate.node).empty()) {
+        predicate = flow_.inputs(predicate.node)[0];
+      }
+      conditions.insert({predicate, input.index});
+    }
+    return conditions;
+  }
+
+  bool IsSwitch(const Dataflow::Link& input) const {
+    return !input.is_control() && (flow_.Is(input.node, "Switch") || flow_.Is(input.node, "_SwitchN"));
+  }
+
+  // The two sides of one condition make up what held before it.
+  int ClassOfMerge(int id) {
+    const auto& inputs = flow_.inputs(id);
+    if (inputs.size() == 2 && !inputs[1].is_control()) {
+      const Conditions a = Along(inputs[0]), b = Along(inputs[1]);
+      std::vector<Condition> differing;
+      std::set_symmetric_difference(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(differing));
+      if (a.size() == b.size() && differing.size() == 2 && differing[0].branch == 0 && differing[1].branch == 1 &&
+          !(differing[0].subject < differing[1].subject)) {
+        Conditions common = a;
+        for (const Condition& condition : differing) common.erase(condition);
+        return Intern(common);
+      }
+    }
+    return Intern({{{id, 0}, Condition::kOpaque}});
+  }
+
+  int ClassOf(int id) {
+    if (flow_.Is(id, "Enter") || flow_.IsLoopMerge(id)) return Intern({{{flow_.frame(id), 0}, Condition::kInsideFrame}});
+    if (flow_.Is(id, "Exit")) return Intern({{{flow_.frame(id), 0}, Condition::kAfterFrame}});
+    if (flow_.Is(id, "Merge")) return ClassOfMerge(id);
+    if (flow_.Is(id, "ControlTrigger")) return Intern({{{id, 0}, Condition::kOpaque}});
+    return WithInputs(0, id);
+  }
+
+  int WithInputs(int own, int id) {
+    for (const Dataflow::Link& input : flow_.inputs(id)) {
+      if (!IsSwitch(input) && (classes_[input.node] == own || classes_[input.node] == 0)) continue;
+      Conditions all = Along(input);
+      all.insert(sets_[own]->begin(), sets_[own]->end());
+      own = Intern(all);
+    }
+    return own;
+  }
+
+  const Dataflow& flow_;
+  std::vector<int> classes_;
+  std::map<Conditions, int> numbers_;
+  std::vector<const Conditions*> sets_;
+};
+
+}  // namespace
+
+std::vector<int> LivenessClasses(const Dataflow& flow, const std::vector<bool>& unrolled) { return Analysis(flow, unrolled).classes(); }
+
+}  // namespace tf_opencl::graph

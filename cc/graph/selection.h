@@ -1,0 +1,44 @@
+// Which of the supported nodes go into clusters, given what surrounds them.
+
+#ifndef TF_OPENCL_CC_GRAPH_SELECTION_H_
+#define TF_OPENCL_CC_GRAPH_SELECTION_H_
+
+#include <vector>
+
+#include "cc/graph/support.h"
+
+namespace tf_opencl::graph {
+
+// A node is left out if a value that it reads while being recorded comes from anything but
+// constants and shapes: a random offset would need a new plan for the whole cluster in each step.
+// A loop is unrolled if all of it is selected. A tensor list can't leave a cluster.
+class Selection {
+ public:
+  Selection(const Dataflow& flow, const Support& support);
+
+  bool Contains(int id) const { return selected_[id]; }
+  // For each frame.
+  const std::vector<bool>& unrolled() const { return unrolled_; }
+
+  // Leaves out these nodes, and all that then follows.
+  void Drop(std::vector<int> nodes);
+
+ private:
+  bool IsWorthUnrolling(int frame) const;
+  bool HasShortBound(int condition) const;
+  bool NeedsItsLoop(int id) const;
+  void MarkVarying(int id, std::vector<int>& dropped);
+
+  const Dataflow& flow_;
+  const Support& support_;
+  std::vector<bool> selected_;
+  std::vector<bool> varies_;
+  std::vector<bool> unrolled_;
+};
+
+// Whether a supported node's input, by its position, is a tensor list.
+bool TakesList(const Support& support, int id, int input);
+
+}  // namespace tf_opencl::graph
+
+#endif  // TF_OPENCL_CC_GRAPH_SELECTION_H_

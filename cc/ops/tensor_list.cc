@@ -1,0 +1,164 @@
+// Tensor lists that begin and end inside one cluster, as those of a recurrent layer do. They are
+// lists of lazy values, and cost no launch.
+
+#include <algorithm>
+
+#include "cc/ir/list.h"
+#include "cc/ops/registry.h"
+
+namespace tf_opencl::ops {
+namespace {
+
+using PartialShape = std::optional<Dims>;
+
+std::shared_ptr<const Value> Item(const Value& x) { return std::make_shared<const Value>(x); }
+
+PartialShape ShapeInput(OpCall& call, int index) {
+  const Dims sizes = call.Ints(index);
+  if (call.Input(index).rank() > 0) return sizes;
+  Require(sizes[0] == -1, "The only valid scalar shape tensor is the fully unknown shape specified as -1.");
+  return std::nullopt;
+}
+
+PartialShape Merge(PartialShape a, const PartialShape& b) {
+  if (!a || !b) return a ? a : b;
+  Require(a->size() == b->size(), "Incompatible ranks during merge: ", *a, " vs. ", *b);
+  for (size_t i = 0; i < a->size(); ++i) {
+    int64_t& size = (*a)[i];
+    Require(size == (*b)[i] || size < 0 || (*b)[i] < 0, "Incompatible shapes during merge: ", *a, " vs. ", *b);
+    size = std::max(size, (*b)[i]);
+  }
+  return a;
+}
+
+bool IsKnown(const PartialShape& shape) { return shape && !std::count(shape->begin(), shape->end(), -1); }
+
+// What an item that was never set reads as. The input `hint` may say more about its shape.
+Value Unset(OpCall& call, const List& list, int hint) {
+  PartialShape shape = Merge(list.element_shape, ShapeInput(call, hint));
+  for (const auto& item : list.items) {
+    if (item && !IsKnown(shape)) shape = Merge(shape, item->shape());
+  }
+  Require(IsKnown(shape), "Trying to read an uninitialized tensor but element_shape is not fully defined");
+  return Zeros(*shape, call.TypeAttr("element_dtype"));
+}
+
+Value Get(OpCall& call, const List& list, int64_t index, int hint) {
+  Require(index >= 0 && index < static_cast<int64_t>(list.items.size()), "Trying to access element ", index,
+          " in a list with ", list.items.size(), " elements.");
+  return list.items[index] ? *list.items[index] : Unset(call, list, hint);
+}
+
+std::shared_ptr<const Value> ItemFor(const List& list, const Value& x) {
+  Merge(list.element_shape, x.shape());
+  return Item(x);
+}
+
+Results Empty(OpCall& call) { return HandleOf({ShapeInput(call, 0)}); }
+
+Results Reserve(OpCall& call) {
+  List list{ShapeInput(call, 0)};
+  Require(call.Int(1) >= 0, "The num_elements to reserve must be a non negative number, but got ", call.Int(1));
+  list.items.resize(call.Int(1));
+  return HandleOf(list);
+}
+
+Results FromTensor(OpCall& call) {
+  const Value x = call.Input(0);
+  RequireMinRank(x, 1, "tensor");
+  List list{ShapeInput(call, 1)};
+  for (int64_t i = 0; i < x.dim(0); ++i) list.items.push_back(ItemFor(list, Pick(x, 0, i)));
+  return HandleOf(list);
+}
+
+Results GetItem(OpCall& call) { return Get(call, ListOf(call.Input(0)), call.Int(1), 2); }
+
+Results SetItem(OpCall& call) {
+  List list = ListOf(call.Input(0));
+  const int64_t index = call.Int(1);
+  const bool grows = call.BoolAttr("resize_if_index_out_of_bounds");
+  if (grows && index >= static_cast<int64_t>(list.items.size())) list.items.resize(index + 1);
+  Require(index >= 0 && index < static_cast<int64_t>(list.items.size()), "Trying to modify element ", index,
+          " in a list with ", list.items.size(), " elements.");
+  list.items[index] = ItemFor(list, call.Input(2));
+  return HandleOf(list);
+}
+
+Results PushBack(OpCall& call) {
+  List list = ListOf(call.Input(0));
+  list.items.push_back(ItemFor(list, call.Input(1)));
+  return HandleOf(list);
+}
+
+Results PopBack(OpCall& call) {
+  List list = ListOf(call.Input(0));
+  Require(!list.items.empty(), "Trying to pop from an empty list.");
+  const Value last = Get(call, list, list.items.size() - 1, 1);
+  list.items.pop_back();
+  return {HandleOf(list), last};
+}
+
+Results StackItems(OpCall& call) {
+  const List& list = ListOf(call.Input(0));
+  const int64_t count = list.items.size(), expected = call.IntAttr("num_elements");
+  Require(expected == -1 || expected == count, "Operation expected a list with ", expected,
+          " elements but got a list with ", count, " elements.");
+  if (count == 0) return SliceAxis(ExpandDims(Unset(call, list, 1), 0), 0, 0, 0);
+  Values items;
+  for (int64_t i = 0; i < count; ++i) items.push_back(Get(call, list, i, 1));
+  return Stack(items, 0);
+}
+
+Results Length(OpCall& call) { return IntScalar(ListOf(call.Input(0)).items.size(), DType::kInt32); }
+
+Results ElementShape(OpCall& call) {
+  const PartialShape& shape = ListOf(call.Input(0)).element_shape;
+  return shape ? IntConstant(*shape) : IntScalar(-1);
+}
+
+Results ZerosLikeList(OpCall& call) {
+  List list = ListOf(call.Input(0));
+  for (auto& item : list.items) {
+    if (item && !IsZeros(*item)) item = Item(Zeros(item->shape(), item->dtype()));
+  }
+  return HandleOf(list);
+}
+
+Results AddLists(OpCall& call) {
+  List sum = ListOf(call.Input(0));
+  for (int input = 1; input < call.num_inputs(); ++input) {
+    const List& list = ListOf(call.Input(input));
+    Require(list.items.size() == sum.items.size(), "Trying to add two lists of tensors with different lengths.");
+    sum.element_shape = Merge(sum.element_shape, list.element_shape);
+    for (size_t i = 0; i < sum.items.size(); ++i) {
+      const auto& term = list.items[i];
+      auto& total = sum.items[i];
+      // The gradient of a loop adds a list with one item that isn't zero in each step.
+      if (!total || (term && IsZeros(*total))) {
+        total = term;
+      } else if (term && !IsZeros(*term)) {
+        total = Item(Cast(*total + *term, total->dtype()));
+      }
+    }
+  }
+  return HandleOf(sum);
+}
+
+TF_OPENCL_REGISTER_OPS {
+  Register("EmptyTensorList", Empty).Host({"element_shape"}).InClustersOnly();
+  Register("TensorListReserve", Reserve).Host({"element_shape", "num_elements"}).InClustersOnly();
+  Register("TensorListFromTensor", FromTensor).Host({"element_shape"}).InClustersOnly();
+  Register("TensorListGetItem", GetItem).Host({"index", "element_shape"}).InClustersOnly();
+  Register("TensorListSetItem", SetItem).Host({"index"}).InClustersOnly();
+  Register("TensorListPushBack", PushBack).InClustersOnly();
+  Register("TensorListPopBack", PopBack).Host({"element_shape"}).InClustersOnly();
+  Register("TensorListStack", StackItems).Host({"element_shape"}).InClustersOnly();
+  Register("TensorListLength", Length).ShapeOnly().InClustersOnly();
+  Register("TensorListElementShape", ElementShape).ShapeOnly().InClustersOnly();
+  // These stand in for ZerosLike and AddN where the type is variant.
+  Register("ZerosLikeOfLists", ZerosLikeList).T(DType::kVariant).InClustersOnly();
+  Register("AddNOfLists", AddLists).T(DType::kVariant).InClustersOnly();
+}
+
+}  // namespace
+}  // namespace tf_opencl::ops
