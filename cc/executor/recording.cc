@@ -129,7 +129,8 @@ class Recorder : public ops::OpCall {
       for (; OpAt(next) == "Merge"; ++next) {
         // Its inputs are the Enter, which comes before it, and the NextIteration.
         for (const Subgraph::Source& source : subgraph_.steps[next].inputs) {
-          if ((source.step > static_cast<int>(next)) == (iteration > 0)) outputs_[next] = {ValueOf(source)};
+          if ((source.step > static_cast<int>(next)) == (iteration > 0))
+            outputs_[next] = {ValueOf(source)};
         }
       }
       while (OpAt(next - 1) != "LoopCond") next = RecordStep(next);

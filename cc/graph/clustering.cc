@@ -75,7 +75,12 @@ class Rewriter {
       if (owners_[id] == kOutside) {
         if (!IsUsedUp(id)) Connect(nodes.emplace_back(node), flow_.inputs(id));
       } else if (options_.preserved.count(node.name)) {
-        nodes.push_back({node.name, "NoOp", node.device, {{clusters_[owners_[id]].node.name, Edge::kControl}}, {}, {}});
+        nodes.push_back({node.name,
+                         "NoOp",
+                         node.device,
+                         {{clusters_[owners_[id]].node.name, Edge::kControl}},
+                         {},
+                         {}});
       }
     }
     return nodes;
@@ -95,10 +100,13 @@ class Rewriter {
   bool IsUsedUp(int id) const {
     const auto& consumers = flow_.consumers(id);
     return support_.is_free_constant[id] && !consumers.empty() &&
-           std::all_of(consumers.begin(), consumers.end(), [&](const Link& to) { return owners_[to.node] != kOutside; });
+           std::all_of(consumers.begin(), consumers.end(),
+                       [&](const Link& to) { return owners_[to.node] != kOutside; });
   }
 
-  DType TypeOf(Link tensor) const { return support_.ops[tensor.node]->signature.outputs.at(tensor.index).dtype; }
+  DType TypeOf(Link tensor) const {
+    return support_.ops[tensor.node]->signature.outputs.at(tensor.index).dtype;
+  }
 
   // Whether TensorFlow would take the tensor to the host for this consumer.
   bool IsPredicate(const Link& consumer) const {
@@ -113,7 +121,8 @@ class Rewriter {
         const Link tensor = flow_.inputs(consumer.node)[consumer.index];
         const DType dtype = TypeOf(tensor);
         if (dtype == DType::kResource) continue;
-        const bool on_host = dtype == DType::kInt32 || (dtype == DType::kBool && IsPredicate(consumer));
+        const bool on_host =
+            dtype == DType::kInt32 || (dtype == DType::kBool && IsPredicate(consumer));
         cluster.outputs.Add(tensor, dtype, on_host ? kHost : kDevice);
       }
     }
@@ -126,17 +135,20 @@ class Rewriter {
     std::set<std::string> controls;
     for (Link input : inputs) {
       // A handle that went through an unrolled loop is taken from where it went in.
-      while (!input.is_control() && owners_[input.node] != kOutside && TypeOf(input) == DType::kResource) {
+      while (!input.is_control() && owners_[input.node] != kOutside &&
+             TypeOf(input) == DType::kResource) {
         controls.insert(clusters_[owners_[input.node]].node.name);
         const auto& sources = flow_.inputs(input.node);
         input = sources[flow_.IsBackEdge(sources[0])];
       }
-      const Built* cluster = owners_[input.node] == kOutside ? nullptr : &clusters_[owners_[input.node]];
+      const Built* cluster =
+          owners_[input.node] == kOutside ? nullptr : &clusters_[owners_[input.node]];
       const std::string& name = cluster ? cluster->node.name : flow_.node(input.node).name;
       if (input.is_control()) {
         controls.insert(name);
       } else {
-        node.inputs.push_back({name, cluster ? cluster->outputs.tensors.at(input).position : input.index});
+        node.inputs.push_back(
+            {name, cluster ? cluster->outputs.tensors.at(input).position : input.index});
       }
     }
     for (const std::string& name : controls) node.inputs.push_back({name, Edge::kControl});
@@ -169,7 +181,10 @@ class Rewriter {
         } else {
           const Port& port = support_.ops[id]->signature.inputs.at(i);
           const bool on_host = port.is_read || port.dtype == DType::kInt32;
-          boundary.Add(input, port.dtype, port.dtype == DType::kResource ? kVariable : on_host ? kHost : kDevice);
+          boundary.Add(input, port.dtype,
+                       port.dtype == DType::kResource ? kVariable
+                       : on_host                      ? kHost
+                                                      : kDevice);
         }
       }
     }

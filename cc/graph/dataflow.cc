@@ -8,7 +8,8 @@
 
 namespace tf_opencl::graph {
 
-Dataflow::Dataflow(const GraphDef& graph) : graph_(graph), inputs_(size()), consumers_(size()), frame_of_(size(), -1) {
+Dataflow::Dataflow(const GraphDef& graph)
+    : graph_(graph), inputs_(size()), consumers_(size()), frame_of_(size(), -1) {
   std::unordered_map<std::string, int> frame_numbers;
   for (int id = 0; id < size(); ++id) ids_[node(id).name] = id;
   for (int id = 0; id < size(); ++id) {
@@ -21,7 +22,8 @@ Dataflow::Dataflow(const GraphDef& graph) : graph_(graph), inputs_(size()), cons
     for (const Edge& edge : node(id).inputs) {
       const auto source = ids_.find(edge.node);
       Require(source != ids_.end(), "the graph lacks the node ", edge.node);
-      const int position = edge.is_control() ? Edge::kControl : static_cast<int>(inputs_[id].size());
+      const int position =
+          edge.is_control() ? Edge::kControl : static_cast<int>(inputs_[id].size());
       consumers_[source->second].push_back({id, position});
       inputs_[id].push_back({source->second, edge.output});
     }
@@ -94,7 +96,8 @@ Dataflow::Link Dataflow::Origin(Link tensor) const {
   for (;;) {
     const int id = tensor.node;
     const bool passes_on = Is(id, "Identity") || Is(id, "Switch") || Is(id, "Enter") ||
-                           Is(id, "_SwitchN") || (Is(id, "Exit") && is_handle(id)) || IsLoopMerge(id);
+                           Is(id, "_SwitchN") || (Is(id, "Exit") && is_handle(id)) ||
+                           IsLoopMerge(id);
     const auto input = std::find_if(inputs_[id].begin(), inputs_[id].end(),
                                     [&](const Link& link) { return !IsBackEdge(link); });
     if (!passes_on || input == inputs_[id].end()) return tensor;

@@ -66,7 +66,8 @@ class Analysis {
   }
 
   bool IsSwitch(const Dataflow::Link& input) const {
-    return !input.is_control() && (flow_.Is(input.node, "Switch") || flow_.Is(input.node, "_SwitchN"));
+    return !input.is_control() &&
+           (flow_.Is(input.node, "Switch") || flow_.Is(input.node, "_SwitchN"));
   }
 
   // The two sides of one condition make up what held before it.
@@ -75,9 +76,10 @@ class Analysis {
     if (inputs.size() == 2 && !inputs[1].is_control()) {
       const Conditions a = Along(inputs[0]), b = Along(inputs[1]);
       std::vector<Condition> differing;
-      std::set_symmetric_difference(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(differing));
-      if (a.size() == b.size() && differing.size() == 2 && differing[0].branch == 0 && differing[1].branch == 1 &&
-          !(differing[0].subject < differing[1].subject)) {
+      std::set_symmetric_difference(a.begin(), a.end(), b.begin(), b.end(),
+                                    std::back_inserter(differing));
+      if (a.size() == b.size() && differing.size() == 2 && differing[0].branch == 0 &&
+          differing[1].branch == 1 && !(differing[0].subject < differing[1].subject)) {
         Conditions common = a;
         for (const Condition& condition : differing) common.erase(condition);
         return Intern(common);
@@ -87,7 +89,8 @@ class Analysis {
   }
 
   int ClassOf(int id) {
-    if (flow_.Is(id, "Enter") || flow_.IsLoopMerge(id)) return Intern({{{flow_.frame(id), 0}, Condition::kInsideFrame}});
+    if (flow_.Is(id, "Enter") || flow_.IsLoopMerge(id))
+      return Intern({{{flow_.frame(id), 0}, Condition::kInsideFrame}});
     if (flow_.Is(id, "Exit")) return Intern({{{flow_.frame(id), 0}, Condition::kAfterFrame}});
     if (flow_.Is(id, "Merge")) return ClassOfMerge(id);
     if (flow_.Is(id, "ControlTrigger")) return Intern({{{id, 0}, Condition::kOpaque}});
@@ -112,6 +115,8 @@ class Analysis {
 
 }  // namespace
 
-std::vector<int> LivenessClasses(const Dataflow& flow, const std::vector<bool>& unrolled) { return Analysis(flow, unrolled).classes(); }
+std::vector<int> LivenessClasses(const Dataflow& flow, const std::vector<bool>& unrolled) {
+  return Analysis(flow, unrolled).classes();
+}
 
 }  // namespace tf_opencl::graph

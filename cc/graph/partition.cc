@@ -16,8 +16,9 @@ using Clusters = std::vector<std::vector<int>>;
 // A loop's nodes in the order in which one iteration runs them.
 std::vector<int> InLoopOrder(const Dataflow& flow, std::vector<int> nodes) {
   enum Stage { kEnter, kMerge, kHead, kCondition, kSwitch, kBody, kNext, kExit };
-  const std::map<std::string, Stage> fixed = {{"Enter", kEnter},   {"Merge", kMerge},        {"LoopCond", kCondition},
-                                              {"Switch", kSwitch}, {"NextIteration", kNext}, {"Exit", kExit}};
+  const std::map<std::string, Stage> fixed = {{"Enter", kEnter},        {"Merge", kMerge},
+                                              {"LoopCond", kCondition}, {"Switch", kSwitch},
+                                              {"NextIteration", kNext}, {"Exit", kExit}};
   std::map<int, Stage> stages;
   for (int id : nodes) {
     const auto entry = fixed.find(flow.node(id).op);
@@ -58,7 +59,8 @@ Clusters ByLevel(const Dataflow& flow, const Selection& selection) {
     }
     for (int member : unit) {
       levels[member] = level;
-      if (selection.Contains(id)) clusters[{level, liveness[id], flow.node(id).device}].push_back(member);
+      if (selection.Contains(id))
+        clusters[{level, liveness[id], flow.node(id).device}].push_back(member);
     }
   }
   Clusters list;
@@ -66,13 +68,15 @@ Clusters ByLevel(const Dataflow& flow, const Selection& selection) {
   return list;
 }
 
-std::vector<int> NodesWithStrayLists(const Dataflow& flow, const Support& support, const Clusters& clusters) {
+std::vector<int> NodesWithStrayLists(const Dataflow& flow, const Support& support,
+                                     const Clusters& clusters) {
   std::vector<int> stray;
   for (const std::vector<int>& nodes : clusters) {
     const std::set<int> inside(nodes.begin(), nodes.end());
     for (int id : nodes) {
       for (size_t i = 0; i < flow.inputs(id).size(); ++i) {
-        if (TakesList(support, id, i) && !inside.count(flow.inputs(id)[i].node)) stray.push_back(id);
+        if (TakesList(support, id, i) && !inside.count(flow.inputs(id)[i].node))
+          stray.push_back(id);
       }
     }
   }
@@ -92,10 +96,13 @@ void RemoveMereReads(const Dataflow& flow, const Support& support, std::vector<i
   for (int id : nodes) {
     const std::vector<Port>& ports = support.ops[id]->signature.inputs;
     for (size_t i = 0; i < ports.size(); ++i) {
-      if (ports[i].dtype == ir::DType::kResource && !can_leave(id)) needed.insert(flow.Origin(flow.inputs(id)[i]));
+      if (ports[i].dtype == ir::DType::kResource && !can_leave(id))
+        needed.insert(flow.Origin(flow.inputs(id)[i]));
     }
   }
-  const auto leaves = [&](int id) { return can_leave(id) && !needed.count(flow.Origin(flow.inputs(id)[0])); };
+  const auto leaves = [&](int id) {
+    return can_leave(id) && !needed.count(flow.Origin(flow.inputs(id)[0]));
+  };
   nodes.erase(std::remove_if(nodes.begin(), nodes.end(), leaves), nodes.end());
 }
 

@@ -31,7 +31,11 @@ bool TakesList(const Support& support, int id, int input) {
 }
 
 Selection::Selection(const Dataflow& flow, const Support& support)
-    : flow_(flow), support_(support), selected_(flow.size(), true), varies_(flow.size()), unrolled_(flow.frames().size()) {
+    : flow_(flow),
+      support_(support),
+      selected_(flow.size(), true),
+      varies_(flow.size()),
+      unrolled_(flow.frames().size()) {
   for (int id : flow.order()) {
     if (flow.Is(id, "LoopCond") && flow.frame(id) >= 0) {
       unrolled_[flow.frame(id)] = HasShortBound(id) && IsWorthUnrolling(flow.frame(id));
@@ -46,7 +50,8 @@ Selection::Selection(const Dataflow& flow, const Support& support)
     const auto& op = support.ops[id];
     if (!op || (NeedsItsLoop(id) && (flow.frame(id) < 0 || !unrolled_[flow.frame(id)]))) {
       dropped.push_back(id);
-    } else if (flow.node(id).op != "Const" && HasOutput(*op, ir::IsFloat) && !flow.IsControlFlow(id)) {
+    } else if (flow.node(id).op != "Const" && HasOutput(*op, ir::IsFloat) &&
+               !flow.IsControlFlow(id)) {
       MarkVarying(id, dropped);  // The host doesn't compute with floats.
     }
   }
@@ -62,9 +67,11 @@ bool Selection::IsWorthUnrolling(int frame) const {
     const auto& inputs = flow_.inputs(id);
     if (flow_.node(id).device != flow_.node(nodes[0]).device) return false;
     if (op == "Merge" && !flow_.IsLoopMerge(id)) return false;
-    if (op == "Switch" && (inputs.size() < 2 || !flow_.Is(inputs[1].node, "LoopCond"))) return false;
+    if (op == "Switch" && (inputs.size() < 2 || !flow_.Is(inputs[1].node, "LoopCond")))
+      return false;
     has_list |= StartsWith(op, "TensorList");
-    has_product |= op.find("MatMul") != std::string::npos || op == "Einsum" || StartsWith(op, "Conv");
+    has_product |=
+        op.find("MatMul") != std::string::npos || op == "Einsum" || StartsWith(op, "Conv");
     has_exit |= op == "Exit";
   }
   return has_list && has_product && has_exit;
@@ -91,7 +98,8 @@ bool Selection::HasShortBound(int condition) const {
 
 bool Selection::NeedsItsLoop(int id) const {
   return flow_.IsControlFlow(id) ||
-         (support_.ops[id] && HasOutput(*support_.ops[id], [](DType dtype) { return dtype == DType::kResource; }));
+         (support_.ops[id] &&
+          HasOutput(*support_.ops[id], [](DType dtype) { return dtype == DType::kResource; }));
 }
 
 void Selection::MarkVarying(int first, std::vector<int>& dropped) {
@@ -105,7 +113,8 @@ void Selection::MarkVarying(int first, std::vector<int>& dropped) {
       const bool is_predicate = flow_.Is(consumer.node, "Switch") && consumer.index == 1;
       if (consumer.is_control() || is_predicate || (op && op->spec->shape_only)) continue;
       const Port* port = InputPort(support_, consumer.node, consumer.index);
-      if ((port && port->is_read) || flow_.Is(consumer.node, "LoopCond")) dropped.push_back(consumer.node);
+      if ((port && port->is_read) || flow_.Is(consumer.node, "LoopCond"))
+        dropped.push_back(consumer.node);
       pending.push_back(consumer.node);
     }
   }
@@ -120,8 +129,8 @@ void Selection::Drop(std::vector<int> nodes) {
 
     // What passes through a branch or into a loop stays as steady as it was.
     const auto& op = support_.ops[id];
-    const bool is_steady = support_.is_free_constant[id] || flow_.Is(id, "Switch") || flow_.Is(id, "Enter") ||
-                           (op && !flow_.Is(id, "Merge"));
+    const bool is_steady = support_.is_free_constant[id] || flow_.Is(id, "Switch") ||
+                           flow_.Is(id, "Enter") || (op && !flow_.Is(id, "Merge"));
     if (!is_steady) MarkVarying(id, nodes);
 
     for (const Dataflow::Link& consumer : flow_.consumers(id)) {
@@ -129,7 +138,8 @@ void Selection::Drop(std::vector<int> nodes) {
     }
     for (const Dataflow::Link& input : flow_.inputs(id)) {
       const auto& producer = support_.ops[input.node];
-      if (producer && !input.is_control() && producer->signature.outputs.at(input.index).dtype == DType::kVariant) {
+      if (producer && !input.is_control() &&
+          producer->signature.outputs.at(input.index).dtype == DType::kVariant) {
         nodes.push_back(input.node);
       }
     }

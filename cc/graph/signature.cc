@@ -30,7 +30,8 @@ bool Allows(const ops::OpSpec& spec, const std::string& attribute, DType dtype,
             ops::TypeSet available) {
   const auto narrowed = spec.types.find(attribute);
   // Handles are taken only by an op that asks for them.
-  if (!ir::IsNumeric(dtype)) return narrowed != spec.types.end() && narrowed->second.Contains(dtype);
+  if (!ir::IsNumeric(dtype))
+    return narrowed != spec.types.end() && narrowed->second.Contains(dtype);
   return available.Contains(dtype) &&
          (narrowed == spec.types.end() || narrowed->second.Contains(dtype));
 }

@@ -12,8 +12,7 @@ Signature AddStep(Subgraph& subgraph, NodeDef node, const OpDefs& definitions) {
   if (!definition || !spec) Fail(Code::kUnimplemented, "tf_opencl has no op ", node.op);
   definition->FillDefaults(node);
   Signature signature = SignatureOf(node, *definition, *spec);
-  Subgraph::Step& step =
-      subgraph.steps.emplace_back(Subgraph::Step{std::move(node), spec, {}, {}});
+  Subgraph::Step& step = subgraph.steps.emplace_back(Subgraph::Step{std::move(node), spec, {}, {}});
   for (const Port& port : signature.outputs) step.output_types.push_back(port.dtype);
   return signature;
 }

@@ -17,14 +17,17 @@ bool TakesVariable(const Signature& signature) {
 
 // The bodies of functions pass through the optimizer too, before anything in them is placed.
 bool IsPlacedOn(const NodeDef& node, const std::string& device_type) {
-  return StartsWith(node.device, "/job:") && node.device.find("/device:" + device_type + ":") != std::string::npos;
+  return StartsWith(node.device, "/job:") &&
+         node.device.find("/device:" + device_type + ":") != std::string::npos;
 }
 
 std::optional<SupportedOp> Describe(NodeDef node, const ClusterOptions& options) {
   const OpDef* definition = options.definitions.Find(node.op);
   const ops::OpSpec* spec = SpecFor(node);
-  if (!definition || !spec || spec->reads_device || spec->stateful || node.Find("_kernel")) return std::nullopt;
-  if (node.op == "Const" && node.Get("value").encoded().size() > kMaxConstantBytes) return std::nullopt;
+  if (!definition || !spec || spec->reads_device || spec->stateful || node.Find("_kernel"))
+    return std::nullopt;
+  if (node.op == "Const" && node.Get("value").encoded().size() > kMaxConstantBytes)
+    return std::nullopt;
   definition->FillDefaults(node);
   if (!HasKernel(node, *definition, *spec, options.available)) return std::nullopt;
   SupportedOp op{spec, SignatureOf(node, *definition, *spec)};
@@ -41,7 +44,8 @@ bool HasFixedShape(const NodeDef& handle) {
   std::optional<ir::Dims> shape;
   if (handle.op == "VarHandleOp") {
     shape = handle.Get("shape").Shape();
-  } else if (const Attribute* shapes = handle.Find("_handle_shapes"); shapes && shapes->Shapes().size() == 1) {
+  } else if (const Attribute* shapes = handle.Find("_handle_shapes");
+             shapes && shapes->Shapes().size() == 1) {
     shape = shapes->Shapes()[0];
   }
   return shape && !std::count(shape->begin(), shape->end(), -1);
@@ -59,7 +63,8 @@ Support::Support(const Dataflow& flow, const ClusterOptions& options)
       is_free_constant[id] = !is_preserved && Describe(node, options);
       continue;
     }
-    std::optional<SupportedOp> op = IsPlacedOn(node, options.device_type) ? Describe(node, options) : std::nullopt;
+    std::optional<SupportedOp> op =
+        IsPlacedOn(node, options.device_type) ? Describe(node, options) : std::nullopt;
     if (!op || op->signature.inputs.size() > node.inputs.size()) continue;
 
     bool is_in_function = false;
@@ -67,7 +72,9 @@ Support::Support(const Dataflow& flow, const ClusterOptions& options)
       const Dataflow::Link variable = flow.Origin(flow.inputs(id)[0]);
       is_in_function = flow.node(variable.node).op == "_Arg";
       // A cluster writes into the tensor that is there. It can't make the first, or change a shape.
-      if (node.op == "AssignVariableOp" && !(is_in_use[variable] && HasFixedShape(flow.node(variable.node)))) continue;
+      if (node.op == "AssignVariableOp" &&
+          !(is_in_use[variable] && HasFixedShape(flow.node(variable.node))))
+        continue;
       is_in_use[variable] = true;
     }
     // A function preserves its stateful nodes, but never feeds or fetches them.

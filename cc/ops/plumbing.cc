@@ -134,7 +134,9 @@ TF_OPENCL_REGISTER_OPS {
   // runs.
   constexpr TypeSet kWithHandles = kAllTypes | DType::kResource | DType::kVariant;
   for (const char* name : {"Identity", "Enter", "Merge", "Switch", "NextIteration", "Exit"}) {
-    Register(name, [](OpCall& call) { return Values(call.num_outputs(), call.Input(0)); }).T(kWithHandles).InClustersOnly();
+    Register(name, [](OpCall& call) { return Values(call.num_outputs(), call.Input(0)); })
+        .T(kWithHandles)
+        .InClustersOnly();
   }
   Register("Reshape", ReshapeOp).Host({"shape"}).InClustersOnly();
   Register("ExpandDims", ExpandDimsOp).Host({"dim"}).InClustersOnly();

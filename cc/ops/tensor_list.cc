@@ -16,7 +16,8 @@ std::shared_ptr<const Value> Item(const Value& x) { return std::make_shared<cons
 PartialShape ShapeInput(OpCall& call, int index) {
   const Dims sizes = call.Ints(index);
   if (call.Input(index).rank() > 0) return sizes;
-  Require(sizes[0] == -1, "The only valid scalar shape tensor is the fully unknown shape specified as -1.");
+  Require(sizes[0] == -1,
+          "The only valid scalar shape tensor is the fully unknown shape specified as -1.");
   return std::nullopt;
 }
 
@@ -25,13 +26,16 @@ PartialShape Merge(PartialShape a, const PartialShape& b) {
   Require(a->size() == b->size(), "Incompatible ranks during merge: ", *a, " vs. ", *b);
   for (size_t i = 0; i < a->size(); ++i) {
     int64_t& size = (*a)[i];
-    Require(size == (*b)[i] || size < 0 || (*b)[i] < 0, "Incompatible shapes during merge: ", *a, " vs. ", *b);
+    Require(size == (*b)[i] || size < 0 || (*b)[i] < 0, "Incompatible shapes during merge: ", *a,
+            " vs. ", *b);
     size = std::max(size, (*b)[i]);
   }
   return a;
 }
 
-bool IsKnown(const PartialShape& shape) { return shape && !std::count(shape->begin(), shape->end(), -1); }
+bool IsKnown(const PartialShape& shape) {
+  return shape && !std::count(shape->begin(), shape->end(), -1);
+}
 
 // What an item that was never set reads as. The input `hint` may say more about its shape.
 Value Unset(OpCall& call, const List& list, int hint) {
@@ -39,13 +43,14 @@ Value Unset(OpCall& call, const List& list, int hint) {
   for (const auto& item : list.items) {
     if (item && !IsKnown(shape)) shape = Merge(shape, item->shape());
   }
-  Require(IsKnown(shape), "Trying to read an uninitialized tensor but element_shape is not fully defined");
+  Require(IsKnown(shape),
+          "Trying to read an uninitialized tensor but element_shape is not fully defined");
   return Zeros(*shape, call.TypeAttr("element_dtype"));
 }
 
 Value Get(OpCall& call, const List& list, int64_t index, int hint) {
-  Require(index >= 0 && index < static_cast<int64_t>(list.items.size()), "Trying to access element ", index,
-          " in a list with ", list.items.size(), " elements.");
+  Require(index >= 0 && index < static_cast<int64_t>(list.items.size()),
+          "Trying to access element ", index, " in a list with ", list.items.size(), " elements.");
   return list.items[index] ? *list.items[index] : Unset(call, list, hint);
 }
 
@@ -58,7 +63,8 @@ Results Empty(OpCall& call) { return HandleOf({ShapeInput(call, 0)}); }
 
 Results Reserve(OpCall& call) {
   List list{ShapeInput(call, 0)};
-  Require(call.Int(1) >= 0, "The num_elements to reserve must be a non negative number, but got ", call.Int(1));
+  Require(call.Int(1) >= 0, "The num_elements to reserve must be a non negative number, but got ",
+          call.Int(1));
   list.items.resize(call.Int(1));
   return HandleOf(list);
 }
@@ -78,8 +84,8 @@ Results SetItem(OpCall& call) {
   const int64_t index = call.Int(1);
   const bool grows = call.BoolAttr("resize_if_index_out_of_bounds");
   if (grows && index >= static_cast<int64_t>(list.items.size())) list.items.resize(index + 1);
-  Require(index >= 0 && index < static_cast<int64_t>(list.items.size()), "Trying to modify element ", index,
-          " in a list with ", list.items.size(), " elements.");
+  Require(index >= 0 && index < static_cast<int64_t>(list.items.size()),
+          "Trying to modify element ", index, " in a list with ", list.items.size(), " elements.");
   list.items[index] = ItemFor(list, call.Input(2));
   return HandleOf(list);
 }
@@ -109,7 +115,9 @@ Results StackItems(OpCall& call) {
   return Stack(items, 0);
 }
 
-Results Length(OpCall& call) { return IntScalar(ListOf(call.Input(0)).items.size(), DType::kInt32); }
+Results Length(OpCall& call) {
+  return IntScalar(ListOf(call.Input(0)).items.size(), DType::kInt32);
+}
 
 Results ElementShape(OpCall& call) {
   const PartialShape& shape = ListOf(call.Input(0)).element_shape;
@@ -128,7 +136,8 @@ Results AddLists(OpCall& call) {
   List sum = ListOf(call.Input(0));
   for (int input = 1; input < call.num_inputs(); ++input) {
     const List& list = ListOf(call.Input(input));
-    Require(list.items.size() == sum.items.size(), "Trying to add two lists of tensors with different lengths.");
+    Require(list.items.size() == sum.items.size(),
+            "Trying to add two lists of tensors with different lengths.");
     sum.element_shape = Merge(sum.element_shape, list.element_shape);
     for (size_t i = 0; i < sum.items.size(); ++i) {
       const auto& term = list.items[i];

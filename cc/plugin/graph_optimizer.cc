@@ -25,7 +25,8 @@ std::set<std::string> PreservedNodes(const TF_GrapplerItem* item) {
   std::vector<char*> starts(count);
   std::vector<size_t> lengths(count);
   std::string storage(bytes, '\0');
-  TF_GetNodesToPreserveList(item, starts.data(), lengths.data(), count, storage.data(), bytes, status.get());
+  TF_GetNodesToPreserveList(item, starts.data(), lengths.data(), count, storage.data(), bytes,
+                            status.get());
   status.ThrowIfError();
   std::set<std::string> names;
   for (int i = 0; i < count; ++i) names.emplace(starts[i], lengths[i]);
@@ -35,7 +36,8 @@ std::set<std::string> PreservedNodes(const TF_GrapplerItem* item) {
 // A plug-in's device has no XLA, so a call that insists on it would fail.
 void WaiveXla(graph::GraphDef& graph) {
   for (graph::NodeDef& node : graph.nodes) {
-    if (node.device.find(kDeviceType) != std::string::npos) node.attributes.erase("_XlaMustCompile");
+    if (node.device.find(kDeviceType) != std::string::npos)
+      node.attributes.erase("_XlaMustCompile");
   }
 }
 
@@ -45,11 +47,14 @@ std::string Optimized(std::string_view bytes, const TF_GrapplerItem* item) {
   WaiveXla(graph);
   // A check waits for the device at each op, which would undo a cluster anyway.
   if (!GetSettings().fusion || GetSettings().checks) return graph.Encode();
-  return graph::Cluster(graph, {OpDefinitions(), kDeviceType, AvailableTypes(), PreservedNodes(item)}).Encode();
+  return graph::Cluster(graph,
+                        {OpDefinitions(), kDeviceType, AvailableTypes(), PreservedNodes(item)})
+      .Encode();
 }
 
 // If this fails, TensorFlow logs the error and runs the graph as it was.
-void Optimize(void*, const TF_Buffer* input, const TF_GrapplerItem* item, TF_Buffer* output, TF_Status* status) {
+void Optimize(void*, const TF_Buffer* input, const TF_GrapplerItem* item, TF_Buffer* output,
+              TF_Status* status) {
   Guard(status, [&] {
     const std::string bytes = Optimized(Contents(*input), item);
     char* copy = new char[bytes.size()];

@@ -4,6 +4,7 @@
 
 #include "cc/plugin/borrowed_kernels.h"
 #include "cc/plugin/catalog.h"
+#include "cc/plugin/cluster_op.h"
 #include "cc/plugin/kernel_adapter.h"
 #include "cc/plugin/status.h"
 #include "cc/plugin/user_routine_op.h"
@@ -32,6 +33,7 @@ __attribute__((visibility("default"))) void TF_InitKernel() {
   Guard(status.get(), [] {
     DefineUserRoutineOp();
     RegisterOps();
+    RegisterClusterOp();
     RegisterContainerKernels();
     RegisterVariantKernels();
     RegisterHostFallbacks();
