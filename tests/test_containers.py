@@ -1,14 +1,17 @@
 """Tensor lists, optionals and control flow stay on the device in every dtype."""
 
+import collections
+
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python.framework import kernels
 from tensorflow.python.ops import list_ops as lists
 
 import tf_opencl
 from tf_opencl import kernel_registry
 
-DTYPES = "float16 bfloat16 float32 float64 complex64 complex128 bool".split()
+DTYPES = ["float16", "bfloat16", "float32", "float64", "complex64", "complex128", "bool"]
 DTYPES += [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 
 ops = tf.raw_ops
@@ -129,3 +132,11 @@ def test_lists_of_different_shapes_do_not_add():
 @pytest.mark.parametrize("op", ["TensorListStack", "OptionalGetValue"])
 def test_coverage_gives_tensorflow_the_credit(op):
     assert {k.kind for k in kernel_registry.kernels()[op]} == {kernel_registry.Kind.DEFAULT}
+
+
+def test_the_same_arguments_are_on_the_host_as_in_tensorflows_registrations():
+    on_host = collections.defaultdict(set)
+    for kernel in kernels.get_all_registered_kernels().kernel:
+        if kernel.op.startswith("TensorList") and kernel.device_type in ("OPENCL", "DEFAULT"):
+            on_host[kernel.op].add(frozenset(kernel.host_memory_arg))
+    assert on_host and not {op: sets for op, sets in on_host.items() if len(sets) > 1}

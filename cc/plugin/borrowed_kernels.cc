@@ -209,10 +209,10 @@ void RegisterContainerKernels() {
       if (op->name() == "TensorListPopBack") types.push_back(tf::DT_VARIANT);
       builder.TypeConstraint("element_dtype", types);
     }
-    // Shapes, indices and counts have a type of their own; elements have the list's.
+    // Shapes, indices and counts.
     Register<BorrowedKernel>(*op, builder, [](const tf::OpDef::ArgDef& argument) {
-      return argument.type_attr() == "shape_type" ||
-             (argument.type() != tf::DT_INVALID && argument.type() != tf::DT_VARIANT);
+      return argument.type() != tf::DT_VARIANT && argument.type_attr() != "element_dtype" &&
+             argument.type_list_attr().empty();
     });
   }
 }

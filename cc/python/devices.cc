@@ -63,6 +63,9 @@ TF_OPENCL_BINDINGS(module) {
       .def_readonly("has_fp16", &DeviceInfo::has_fp16)
       .def_readonly("has_fp64", &DeviceInfo::has_fp64)
       .def_readonly("has_subgroups", &DeviceInfo::has_subgroups);
+  // By the time of the runtime's own exit handler, a driver's compiler may be half destroyed.
+  py::module_::import("atexit").attr("register")(
+      py::cpp_function(runtime::DrainDevices, WithoutGil()));
   module.def("devices", Devices, WithoutGil());
   module.def("skipped_devices", runtime::SkippedDevices, WithoutGil());
   module.def("counters", Counters, "index"_a = 0);

@@ -25,19 +25,23 @@ def exhaust_memory():
     old_value = variable.read_value()  # The next update must copy the variable.
     ballast = tf.ones(floats(40))
 
-    attempts = [
+    for attempt in (
         lambda: ballast * 2,
-        lambda: tf.function(lambda x: tf.exp(x) + 1)(ballast),
+        lambda: tf.function(lambda x: tf.exp(x) + 1, autograph=False)(ballast),
         lambda: tf.identity(np.ones(floats(40), "float32")),
-        lambda: variable.assign_add(ballast),
-        lambda: variable.scatter_nd_add([[0]], [1.0]),
-        lambda: tf.raw_ops.TensorListFromTensor(tensor=ballast[None], element_shape=-1),
-    ]
-    for attempt in attempts:
+    ):
         with pytest.raises(tf.errors.ResourceExhaustedError) as caught:
             attempt()
         assert f"{40 * MIB} bytes (40.0 MiB) were asked for" in caught.value.message
         assert "80.0 MiB are in use of 96.0 MiB (TF_OPENCL_MEMORY_LIMIT)" in caught.value.message
+    # Here TensorFlow allocates for itself, and its own message comes first.
+    for attempt in (
+        lambda: variable.assign_add(ballast),
+        lambda: variable.scatter_nd_add([[0]], [1.0]),
+        lambda: tf.raw_ops.TensorListFromTensor(tensor=ballast[None], element_shape=-1),
+    ):
+        with pytest.raises(tf.errors.ResourceExhaustedError, match=str(floats(40))):
+            attempt()
     with pytest.raises(tf.errors.ResourceExhaustedError):
         tf.fill([1 << 20, 1 << 20, 1 << 10], 1.0)
 
@@ -84,7 +88,8 @@ def assert_levels_off(step, steps):
     assert host < 8 * MIB and in_use <= 0 and reserved <= 0
 
 
-def test_memory_levels_off_over_many_steps():
+@pytest.mark.parametrize("steps", [600, pytest.param(10_000, marks=pytest.mark.slow)])
+def test_memory_levels_off_over_many_steps(steps):
     weights = tf.Variable(tf.ones([64, 4]))
 
     @tf.function(autograph=False)
@@ -95,9 +100,10 @@ def test_memory_levels_off_over_many_steps():
         return loss
 
     batch = np.ones((16, 64), "float32")
-    assert_levels_off(lambda i: train(batch).numpy(), 10_000)
+    assert_levels_off(lambda i: train(batch).numpy(), steps)
 
 
+@pytest.mark.slow
 def test_memory_levels_off_over_many_shapes():
     @tf.function(autograph=False, input_signature=[tf.TensorSpec([None])])
     def fused(x):

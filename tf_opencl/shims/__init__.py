@@ -14,6 +14,7 @@ __all__ = ["absent_device", "check"]
 _SHIMS = (
     "device_config",
     "exports",
+    "forks",
     "keras_devices",
     "keras_logs",
     "keras_step",

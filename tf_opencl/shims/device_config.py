@@ -1,7 +1,7 @@
-"""Three calls of `tf.config` and `tf.test` that overlook plug-in devices.
+"""Four calls of `tf.config` and `tf.test` that overlook plug-in devices.
 
 `set_visible_devices([], "OPENCL")` hides nothing, `get_device_details` fails before the first op,
-and `sync_devices` returns at once.
+`reset_memory_stats` fails, and `sync_devices` returns at once.
 """
 
 from typing import Any
@@ -12,7 +12,9 @@ from tf_opencl import _native, placement
 from tf_opencl.compatibility import private, replace
 from tf_opencl.placement import DEVICE_TYPE
 
-Context = private("tensorflow.python.eager.context:Context", "config", "get_device_details")
+Context = private(
+    "tensorflow.python.eager.context:Context", "config", "get_device_details", "reset_memory_stats"
+)
 sync_ops = private("tensorflow.python.framework.test_util:gen_sync_ops", "SyncDevice")
 async_wait = private("tensorflow.python.eager.context:async_wait")
 
@@ -20,6 +22,7 @@ async_wait = private("tensorflow.python.eager.context:async_wait")
 def install() -> None:
     _count_hidden_devices()
     _describe_devices()
+    _reset_peaks()
     _wait_for_devices()
 
 
@@ -51,6 +54,18 @@ def _describe_devices() -> None:
             "compute_units": info.compute_units,
             "memory": info.global_memory,
         }
+
+
+def _reset_peaks() -> None:
+    stock = Context.reset_memory_stats
+
+    @replace(Context, "reset_memory_stats")
+    def reset_memory_stats(self: Any, dev: str) -> None:
+        _, named, number = dev.rpartition(f"{DEVICE_TYPE}:")
+        if not named:
+            return stock(self, dev)
+        self.get_memory_info(dev)  # Raises TensorFlow's error for a device that doesn't exist.
+        _native.reset_peak_memory(placement.native_index(int(number)))
 
 
 def _wait_for_devices() -> None:
