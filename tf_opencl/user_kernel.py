@@ -57,6 +57,7 @@ class Kernel:
         self._texts = {name: textwrap.dedent(body), f"{name}_header": textwrap.dedent(header)}
         self._sources: dict[tuple[tf.DType, ...], str] = {}
 
+    @tf.autograph.experimental.do_not_convert
     def __call__(
         self, *inputs: Any, shape: Any = None, dtype: Any = None, items: Any = None, **sizes: Any
     ) -> Any:

@@ -72,8 +72,8 @@ def test_a_variable_on_the_cpu_holds_its_updates_there():
     with tf.device(CPU):
         variable = tf.Variable(X)
     with tf.device(DEVICE), tf_opencl.fallbacks() as log:
-        tf.function(lambda: variable.assign_add(X, read_value=False))()
-    assert [(f.op, "variable" in f.reason) for f in log] == [("AssignAddVariableOp", True)]
+        tf.function(lambda: variable.assign_add(X))()
+    assert "AssignAddVariableOp(dtype=float32): it is tied to a variable" in str(log)
 
 
 @MODES
