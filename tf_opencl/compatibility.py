@@ -1,6 +1,8 @@
 """Which TensorFlow and Keras this package works with, and its one door to their private names."""
 
+import dis
 import functools
+import inspect
 import pkgutil
 from collections.abc import Callable
 from types import ModuleType
@@ -41,7 +43,7 @@ def private(path: str, *members: str) -> Any:
     except (ImportError, AttributeError) as error:
         raise missing(path) from error
     for member in members:
-        if not hasattr(found, member) and member not in _names_used_by(found):
+        if not hasattr(found, member) and not _sets_field(found, member):
             raise missing(f"{path}.{member}")
     return found
 
@@ -60,6 +62,11 @@ def replace(owner: Any, name: str) -> Callable[[Function], Function]:
     return put
 
 
-def _names_used_by(cls: Any) -> set[str]:
-    codes = (getattr(member, "__code__", None) for member in vars(cls).values())
-    return {name for code in codes if code for name in code.co_names}
+def _sets_field(owner: Any, name: str) -> bool:
+    methods = filter(inspect.isfunction, vars(owner).values()) if inspect.isclass(owner) else ()
+    return any(
+        instruction.opname == "STORE_ATTR" and instruction.argval == name
+        for method in methods
+        if name in method.__code__.co_names
+        for instruction in dis.get_instructions(method)
+    )
