@@ -41,7 +41,7 @@ def gather_at_argmax(x, grad, argmax, **attrs):
 
 
 def raw(op):
-    return lambda x, **attrs: op(**{"value" if "Avg" in op.__name__ else "input": x}, **attrs)
+    return lambda x, **attrs: op(**{"value" if "avg" in op.__name__ else "input": x}, **attrs)
 
 
 def shared_rows(op):
