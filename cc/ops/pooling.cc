@@ -194,10 +194,11 @@ Value MaxPoolGradGradWithArgmax(OpCall& call) {
 }
 
 TF_OPENCL_REGISTER_OPS {
+  constexpr TypeSet kVolumeTypes = kFloats - DType::kFloat64;
   Register("AvgPool", AvgPool).T(kFloats);
-  Register("AvgPool3D", AvgPool).T(kFloats);
+  Register("AvgPool3D", AvgPool).T(kVolumeTypes);
   Register("AvgPoolGrad", AvgPoolGrad).T(kFloats).Host({"orig_input_shape"});
-  Register("AvgPool3DGrad", AvgPoolGrad).T(kFloats).Host({"orig_input_shape"});
+  Register("AvgPool3DGrad", AvgPoolGrad).T(kVolumeTypes).Host({"orig_input_shape"});
 
   Register("MaxPool", MaxPool).T(kReals);
   Register("MaxPoolV2", MaxPool).T(kReals).Host({"ksize", "strides"});
@@ -209,7 +210,7 @@ TF_OPENCL_REGISTER_OPS {
   });
   Register("MaxPoolGradGrad", MaxPoolGradGrad).T(kFloats);
   Register("MaxPoolGradGradV2", MaxPoolGradGrad).T(kFloats).Host({"ksize", "strides"});
-  Register("MaxPool3DGradGrad", MaxPoolGradGrad).T(kHalves | DType::kFloat32);
+  Register("MaxPool3DGradGrad", MaxPoolGradGrad).T(kVolumeTypes);
 
   Register("MaxPoolWithArgmax", MaxPoolWithArgmax).T(kFloats);
   Register("MaxPoolGradWithArgmax", MaxPoolGradWithArgmax)

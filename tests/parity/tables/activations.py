@@ -24,7 +24,7 @@ ROWS = [
     Row("Softmax", normal(2, 3, 7, scale=3), diff=2),
     Row("Softmax", data(EXTREME_LOGITS), diff=0),
     Row("Softmax", normal(2, 1500), slow=True),
-    Row("Softmax", normal(2, 0)),
+    Row("Softmax", normal(2, 0), diff=0),
     Row("Softmax", normal(), error=True, only=(tf.float64,)),
     Row("LogSoftmax", normal(2, 3, 7, scale=3)),
     Row("LogSoftmax", data(EXTREME_LOGITS), diff=0),

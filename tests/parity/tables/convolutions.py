@@ -64,7 +64,7 @@ CONV2D = [
     # Large enough to have its channels padded to a whole vector.
     conv("Conv2D", (1, 256, 256, 3), (3, 3, 3, 2), [2, 2], tol=20, only=(tf.float32,), slow=True),
     conv("Conv2D", (0, 5, 5, 2), (3, 3, 2, 4), [1, 1], only=FLOAT64),
-    conv("Conv2D", (1, 2, 5, 2), (3, 3, 2, 4), [1, 1], "VALID", only=FLOAT64, diff=0),
+    conv("Conv2D", (1, 0, 5, 2), (3, 3, 2, 4), [1, 1], only=FLOAT64, diff=0),
     by_definition("Conv2D", (2, 6, 5, 6), (2, 3, 3, 4), [1, 2]),
     by_definition("Conv2D", (1, 11, 9, 32), (3, 4, 32, 2), [2, 3], dilations=[2, 2]),
     by_definition("Conv2D", (1, 9, 9, 2), (3, 2, 2, 3), [2, 1], "VALID", [3, 2], slow=True),

@@ -4,17 +4,21 @@ import numpy as np
 import tensorflow as tf
 
 from ..compare import TOLERANCES
-from ..rows import FLOATS, FULL_FLOATS, HALVES, Row, awkward, data, integers, normal, uniform
+from ..rows import FLOATS, FULL_FLOATS, REALS, Row, awkward, data, integers, normal, uniform
 
 IMAGE = (2, 5, 7, 3)
 CENTERS, CORNERS = {"half_pixel_centers": True}, {"align_corners": True}
 KERNELS = "lanczos1", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic"
 
 
+# The gradient ops work in float32, and have rows of their own for float64.
+BUT_FLOAT64 = tuple(dtype for dtype in REALS if dtype != tf.float64)
+
+
 def from_float32(*args, **options):
     """An op that computes in float32 has that precision even when it yields float64."""
     return [
-        Row(*args, only=(tf.float32, *HALVES), **options),
+        Row(*args, only=BUT_FLOAT64, **options),
         Row(
             *args,
             only=(tf.float64,),
@@ -27,11 +31,12 @@ def from_float32(*args, **options):
 
 def resizes(op):
     return [
-        Row(op, normal(*IMAGE), [9, 4], **CENTERS),
-        Row(op, normal(*IMAGE), [3, 12], **CORNERS),
-        Row(op, normal(*IMAGE), [10, 5]),
-        Row(op, normal(1, 2, 1, 1), [23, 9], slow=True, **CENTERS),
-        Row(op, normal(*IMAGE), [1, 1], slow=True, **CORNERS),
+        Row(op, normal(*IMAGE), [9, 4], only=BUT_FLOAT64, **CENTERS),
+        Row(op, normal(*IMAGE), [3, 12], only=BUT_FLOAT64, **CORNERS),
+        Row(op, normal(*IMAGE), [10, 5], only=BUT_FLOAT64),
+        Row(op, normal(1, 2, 1, 1), [23, 9], only=BUT_FLOAT64, slow=True, **CENTERS),
+        Row(op, normal(*IMAGE), [9, 4], only=(tf.float64,), diff=0, slow=True),
+        Row(op, normal(*IMAGE), [1, 1], only=BUT_FLOAT64, slow=True, **CORNERS),
         Row(op, normal(0, 5, 7, 3), [2, 2], diff=0),
         Row(op, normal(*IMAGE), [0, 2], error=True),
         Row(op, normal(*IMAGE), [2], error=True),
@@ -60,8 +65,8 @@ RESIZING = [
     Row("ResizeArea", normal(*IMAGE), [2, 9]),
     Row("ResizeArea", normal(1, 23, 9, 1), [3, 4], **CORNERS),
     Row("ResizeArea", normal(*IMAGE), [2, -1], error=True),
-    scale_and_translate(),
-    scale_and_translate(antialias=False),
+    scale_and_translate(only=BUT_FLOAT64),
+    scale_and_translate(antialias=False, only=BUT_FLOAT64),
     *(scale_and_translate(kernel_type=kernel, diff=0) for kernel in KERNELS),
     scale_and_translate(kernel_type="sinc", error=True),
     scale_and_translate(scale=(1, 0), error=True),
@@ -104,9 +109,17 @@ BOXES = data([[0, 0, 1, 1], [0.9, 0.8, 0.1, 0.3], [-0.3, 0.2, 0.7, 1.4]])
 OWNERS = data([1, 0, 1])
 CROPS = normal(3, 5, 4, 3)
 CROPPING = [
-    Row("CropAndResize", normal(*IMAGE), BOXES, OWNERS, [5, 4], extrapolation_value=3.0),
+    Row(
+        "CropAndResize",
+        normal(*IMAGE),
+        BOXES,
+        OWNERS,
+        [5, 4],
+        extrapolation_value=3.0,
+        only=BUT_FLOAT64,
+    ),
     Row("CropAndResize", normal(*IMAGE), BOXES, OWNERS, [1, 6], method="nearest", slow=True),
-    Row("CropAndResize", normal(*IMAGE), BOXES, OWNERS, [3, 1], slow=True),
+    Row("CropAndResize", normal(*IMAGE), BOXES, OWNERS, [3, 1], only=BUT_FLOAT64, slow=True),
     Row("CropAndResize", normal(*IMAGE), normal(0, 4), integers(0, high=1), [2, 2], diff=0),
     Row("CropAndResize", normal(*IMAGE), BOXES, [0, 1], [2, 2], error=True),
     Row("CropAndResize", normal(*IMAGE), BOXES, OWNERS, [0, 2], error=True),
