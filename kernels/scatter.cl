@@ -1,9 +1,11 @@
 // Combines rows of `updates` into rows of a target, in the order in which they are given.
 //
 // One work-item owns each element that is written, so there are no atomics, and neighbouring
-// work-items own neighbouring columns. T is the type in memory, and INDEX and POSITION those of
+// work-items own neighbouring columns. T is the type in memory, and KEY and POSITION those of
 // indices and of their places in the list. COMBINE names one of the functions below. IS_FLOAT16,
 // IS_BFLOAT16, IS_COMPLEX, IS_SIGNED_INTEGER and IS_INTEGER describe T.
+
+#include "binary_search.cl"
 
 #if IS_FLOAT16
 typedef float Number;
@@ -48,7 +50,7 @@ Number combine_max(Number a, Number b) { return b > a || b != b ? b : a; }
 #endif
 
 // For small problems, without sorting: each element of the target reads the whole list.
-void scatter_small(long item, __global const INDEX* indices, __global const T* updates,
+void scatter_small(long item, __global const KEY* indices, __global const T* updates,
                    __global T* target, long count, long width) {
   const long row = item / width;
   updates += item - row * width;
@@ -65,7 +67,7 @@ void scatter_small(long item, __global const INDEX* indices, __global const T* u
 #define BATCH 16
 
 // Combines `total` with one column of the updates of index `row`, from `slot` to the run's end.
-Number fold_run(Number total, INDEX row, long slot, __global const INDEX* indices,
+Number fold_run(Number total, KEY row, long slot, __global const KEY* indices,
                 __global const POSITION* positions, __global const T* column, long count,
                 long width) {
   // A long run, such as a padding token's, would otherwise wait for memory once for each row.
@@ -82,25 +84,25 @@ Number fold_run(Number total, INDEX row, long slot, __global const INDEX* indice
   return total;
 }
 
-bool starts_run(__global const INDEX* indices, long slot, long rows) {
-  const INDEX row = indices[slot];
+bool starts_run(__global const KEY* indices, long slot, long rows) {
+  const KEY row = indices[slot];
   return row >= 0 && row < rows && (slot == 0 || indices[slot - 1] != row);
 }
 
-void scatter_runs(long item, __global const INDEX* indices, __global const POSITION* positions,
+void scatter_runs(long item, __global const KEY* indices, __global const POSITION* positions,
                   __global const T* updates, __global T* target, long count, long width,
                   long rows) {
   const long slot = item / width;
   const long column = item - slot * width;
   if (!starts_run(indices, slot, rows)) return;
-  const INDEX row = indices[slot];
+  const KEY row = indices[slot];
   target += row * width + column;
   store(target,
         fold_run(load(target), row, slot, indices, positions, updates + column, count, width));
 }
 
 // Leaves the total of each run in the row of its first slot. The other rows stay unwritten.
-void total_runs(long item, __global const INDEX* indices, __global const POSITION* positions,
+void total_runs(long item, __global const KEY* indices, __global const POSITION* positions,
                 __global const T* updates, __global T* totals, long count, long width, long rows) {
   const long slot = item / width;
   if (!starts_run(indices, slot, rows)) return;
@@ -110,15 +112,7 @@ void total_runs(long item, __global const INDEX* indices, __global const POSITIO
 }
 
 // One work-item for each row of the target: the first slot of its run, or -1.
-void find_runs(long row, __global const INDEX* indices, __global POSITION* slots, long count) {
-  POSITION low = 0;
-  for (POSITION high = count; low < high;) {
-    const POSITION middle = low + (high - low) / 2;
-    if (indices[middle] < row) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
+void find_runs(long row, __global const KEY* indices, __global POSITION* slots, long count) {
+  const POSITION low = count_before(indices, count, row, false);
   slots[row] = low < count && indices[low] == row ? low : -1;
 }

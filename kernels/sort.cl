@@ -4,18 +4,7 @@
 // there, so no pass needs barriers. A pass keeps only the first `keep` keys of each sorted run.
 // KEY is the type of the keys, and POSITION a type that can count the keys of a row.
 
-// How many of the ascending keys are less than `key`, or with `or_equal` not greater.
-POSITION count_before(__global const KEY* keys, POSITION length, KEY key, bool or_equal) {
-  POSITION low = 0;
-  while (length > 0) {
-    const POSITION step = length >> 1;
-    const KEY middle = keys[low + step];
-    const bool before = or_equal ? !(key < middle) : middle < key;
-    low += before ? step + 1 : 0;
-    length = before ? length - step - 1 : step;
-  }
-  return low;
-}
+#include "binary_search.cl"
 
 // Turns each `tile` keys into a sorted run. Neighbouring work-items read the same keys.
 void sort_tiles(long item, __global const KEY* keys, __global KEY* out_keys,

@@ -51,7 +51,7 @@ Routine ScatterRoutine(const char* entry, const Problem& problem) {
   routine.file = "scatter";
   routine.entry = entry;
   routine.defines = {{"T", StorageTypeName(dtype)},
-                     {"INDEX", StorageTypeName(problem.indices.dtype())},
+                     {"KEY", StorageTypeName(problem.indices.dtype())},
                      {"POSITION", StorageTypeName(IndexType(problem.count()))},
                      {"COMBINE", FunctionFor(problem.combiner)},
                      {"IS_FLOAT16", flag(dtype == DType::kFloat16)},

@@ -99,10 +99,10 @@ OpFunction InDataFormat(Value (*rearrange)(const Value&, int64_t)) {
 }
 
 TF_OPENCL_REGISTER_OPS {
-  Register("SpaceToBatch", SpaceToBatch).Host({"paddings"});
-  Register("SpaceToBatchND", SpaceToBatch).Host({"block_shape", "paddings"});
-  Register("BatchToSpace", BatchToSpace).Host({"crops"});
-  Register("BatchToSpaceND", BatchToSpace).Host({"block_shape", "crops"});
+  Register("SpaceToBatch", SpaceToBatch).T(kReals).Host({"paddings"});
+  Register("SpaceToBatchND", SpaceToBatch).T(kReals).Host({"block_shape", "paddings"});
+  Register("BatchToSpace", BatchToSpace).T(kReals).Host({"crops"});
+  Register("BatchToSpaceND", BatchToSpace).T(kReals).Host({"block_shape", "crops"});
   Register("SpaceToDepth", InDataFormat(SpaceToDepth));
   Register("DepthToSpace", InDataFormat(DepthToSpace));
 }

@@ -1,8 +1,9 @@
 // Writing tensors and variables at computed indices. An index out of range is ignored.
 
+#include "cc/ir/scatter.h"
+
 #include <string>
 
-#include "cc/ir/scatter.h"
 #include "cc/ops/indexing.h"
 #include "cc/ops/registry.h"
 
@@ -104,7 +105,7 @@ void RegisterCombiner(const std::string& name, Combiner combiner, TypeSet types)
   Register("ResourceScatter" + name, ResourceScatter(combiner)).Types("dtype", variables);
   if (combiner == Combiner::kMul || combiner == Combiner::kDiv) return;
   Register("ResourceScatterNd" + name, ResourceScatterNd(combiner)).T(variables);
-  Register("TensorScatter" + name, TensorScatter(combiner)).T(types);
+  Register("TensorScatter" + name, TensorScatter(combiner)).T(types).Types("Tindices", kIndices);
   if (combiner == Combiner::kMin || combiner == Combiner::kMax) return;
   Register("Inplace" + name, Inplace(combiner)).T(types);
 }

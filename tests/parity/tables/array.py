@@ -5,7 +5,7 @@ import functools
 import numpy as np
 import tensorflow as tf
 
-from ..rows import FLOATS, INTEGERS, Row, awkward, data, integers, normal, variable
+from ..rows import ALL_TYPES, FLOATS, INTEGERS, Row, awkward, data, integers, normal, variable
 
 Exact = functools.partial(Row, tol=0)
 Edge = functools.partial(Row, slow=True)
@@ -14,6 +14,7 @@ Error = functools.partial(Row, error=True)
 NONE = np.zeros(0, int)
 # TensorFlow's graph passes abort on constant indices of narrower types, so those are fed.
 INDICES = (tf.int32, tf.int64)
+CPU_TILES = tuple(dtype for dtype in ALL_TYPES if dtype != tf.uint16)
 SliceEdge = functools.partial(Edge, "StridedSlice", Index=INDICES)
 
 
@@ -114,9 +115,10 @@ PADS = [
     Error("MirrorPad", normal(3), [[0, 4]], mode="SYMMETRIC"),
     Row("MirrorPadGrad", normal(6, 7), [[2, 2], [1, 3]], mode="SYMMETRIC"),
     Error("MirrorPadGrad", normal(5), [[2, 1]], mode="REFLECT"),
-    Row("Tile", normal(2, 1, 3), [2, 4, 3], diff=2),
-    Edge("Tile", normal(2, 3), [0, 2]),
-    Edge("Tile", normal(*[2] * 9), [1, 2, 1] * 3, diff=0),
+    Row("Tile", normal(2, 1, 3), [2, 4, 3], only=CPU_TILES, diff=2),
+    Edge("Tile", normal(2, 3), [2, 3], only=tf.uint16, reference=np.tile, diff=0),
+    Edge("Tile", normal(2, 3), [0, 2], only=CPU_TILES),
+    Edge("Tile", normal(*[2] * 9), [1, 2, 1] * 3, only=CPU_TILES, diff=0),
     Error("Tile", normal(2), [-1]),
     Error("Tile", normal(2), [1, 1]),
     Row("BroadcastTo", normal(3, 1), [2, 3, 5]),
