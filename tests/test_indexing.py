@@ -10,6 +10,8 @@ import tensorflow as tf
 from parity.device import DEVICE, REFERENCE, strictly_on
 from processes import run_python
 
+import tf_opencl
+
 CASES = 150
 ALIGNMENTS = ["LEFT_LEFT", "LEFT_RIGHT", "RIGHT_LEFT", "RIGHT_RIGHT"]
 
@@ -285,3 +287,13 @@ with tf.device("/OPENCL:0"):
 
 def test_checks_turn_bad_indices_into_errors():
     run_python(CHECKED, TF_OPENCL_CHECKS="1")
+
+
+def test_stitching_a_shape_needs_no_launch():
+    with strictly_on(DEVICE):
+        indices = [tf.range(4), tf.constant([1, 3])]
+        sizes = [tf.constant([5, 6, 7, 8]), tf.constant([1, 1])]
+        with tf_opencl.profile() as profile:
+            shape = tf.dynamic_stitch(indices, sizes)
+    assert shape.numpy().tolist() == [5, 1, 7, 1]
+    assert not profile.rows()

@@ -1,8 +1,7 @@
 // Ops that select or group elements by their values, so that shapes depend on data.
 
-#include <algorithm>
-
 #include "cc/ir/scan.h"
+#include "cc/ir/scatter.h"
 #include "cc/ir/sort.h"
 #include "cc/ops/indexing.h"
 #include "cc/ops/registry.h"
@@ -55,21 +54,18 @@ Values DynamicPartition(OpCall& call) {
   return pieces;
 }
 
-// The indices are host int32, and mostly part of the arithmetic on a shape.
+// Short lists of indices are mostly part of the arithmetic on a shape, and stay on the host.
 Value DynamicStitch(OpCall& call) {
   const int lists = call.num_inputs() / 2;
-  Values pieces;
-  Dims sources;
-  int64_t source = 0;
+  Values index_lists, pieces;
   for (int i = 0; i < lists; ++i) {
+    index_lists.push_back(Flatten(call.Input(i)));
     pieces.push_back(RowsOf(call.Input(lists + i), call.Input(i)));
-    for (int64_t index : call.Ints(i)) {
-      Require(index >= 0, "indices[", i, "] holds the negative index ", index);
-      sources.resize(std::max<size_t>(sources.size(), index + 1), -1);
-      sources[index] = source++;
-    }
   }
-  return Take(Concat(pieces, 0), IntConstant(sources, IndexType(source)), 0);
+  Value indices = Concat(index_lists, 0), rows = Concat(pieces, 0);
+  if (indices.size() == 0) return rows;
+  const int64_t last = ReadSize(call, Max(indices, {0}), indices >= 0, "an index is negative");
+  return ScatterOnto(Combiner::kUpdate, Literal(0, rows.dtype()), last + 1, indices, rows);
 }
 
 TF_OPENCL_REGISTER_OPS {

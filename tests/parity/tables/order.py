@@ -143,6 +143,7 @@ PARTITIONS = [
     Error("DynamicPartition", normal(2), [0, 2], num_partitions=2),
     Error("DynamicPartition", normal(3), [0, 1], num_partitions=2),
     Row("DynamicStitch", [3, [[4, 0], [1, 3]], [2]], [normal(2), normal(2, 2, 2), normal(1, 2)]),
+    Edge("DynamicStitch", [generated(lambda rng, _: rng.permutation(9000))], [normal(9000, 2)]),
     Edge("DynamicStitch", [NONE, NONE], [normal(0, 2), normal(0, 2)]),
     Error("DynamicStitch", [[0], [1]], [normal(1, 2), normal(1, 3)]),
     Error("DynamicStitch", [[0, 1]], [normal(3)]),
