@@ -67,7 +67,10 @@ def test_gradients_are_custom_or_an_error(wrap):
             y = function(x)
         return tape.gradient(y, x)
 
-    paired = tf.custom_gradient(lambda x: (twice(x), twice))
+    @tf.custom_gradient
+    def paired(x):
+        return twice(x), twice
+
     np.testing.assert_array_equal(wrap(gradient)(paired), np.full_like(X, 2))
     with pytest.raises(LookupError, match="OpenclRoutine"):
         wrap(gradient)(twice)

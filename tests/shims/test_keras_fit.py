@@ -121,6 +121,20 @@ def test_steps_go_round_tf_function_once_their_shapes_are_known(monkeypatch):
     assert calls.count("one_step_on_data") == 2  # The full batch and the short one.
 
 
+def test_an_error_in_a_later_step_points_at_the_users_code():
+    def checked(x):
+        with tf.device(CPU):
+            return tf.debugging.check_numerics(x, "bad batch")
+
+    x = np.array([[1], [1], [np.nan]], np.float32)
+    with tf.device(DEVICE):
+        layers = [keras.layers.Lambda(checked, output_shape=(1,)), keras.layers.Dense(1)]
+        model = keras.Sequential([keras.Input([1]), *layers])
+        model.compile("sgd", "mse")
+        with pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)in checked.*bad batch"):
+            model.fit(x, x, batch_size=1, shuffle=False, verbose=0)
+
+
 def test_data_of_unknown_length_ends_the_epoch():
     with tf.device(CPU):
         data = tf.data.Dataset.from_tensor_slices((X, Y)).batch(4).filter(lambda x, y: True)

@@ -82,7 +82,7 @@ def _can_wait(logs: Any) -> bool:
     """Only tensors are sure to have the same values later."""
     if not isinstance(logs, dict):
         return False
-    values = tf.nest.flatten(logs)
+    values = logs.values()
     return all(isinstance(value, tf.Tensor) for value in values) and any(
         DEVICE_TYPE in value.device for value in values
     )

@@ -14,6 +14,7 @@ import tensorflow as tf
 
 from tf_opencl import placement
 from tf_opencl.compatibility import missing, private, replace
+from tf_opencl.shims import xla
 
 Trainer = private("keras.src.backend.tensorflow.trainer:Trainer", "_make_function")
 Iterator = private("tensorflow.python.data.ops.iterator_ops:OwnedIterator", "_iterator_resource")
@@ -21,11 +22,11 @@ get_next = private("tensorflow.python.ops.gen_dataset_ops:iterator_get_next")
 private("tensorflow.python.framework.ops:EagerTensor", "_shape_tuple")
 private(
     "tensorflow.python.eager.polymorphic_function.concrete_function:ConcreteFunction",
-    "_inference_function",
+    *("_captured_inputs", "_inference_function"),
 )
-private(
-    "tensorflow.python.eager.polymorphic_function.atomic_function:AtomicFunction",
-    "call_preflattened",
+private("tensorflow.python.eager.context:Context", "call_function")
+name_users_code = private(
+    "tensorflow.python.eager.polymorphic_function.atomic_function:InterpolateRuntimeError"
 )
 _STEP = "one_step_on_data"
 if _STEP not in Trainer._make_function.__code__.co_cellvars:
@@ -79,8 +80,7 @@ class _Feeder:
         self._dtypes = [spec.dtype.as_datatype_enum for spec in specs]
         self._shapes = [spec.shape for spec in specs]
         self._step = step
-        # For the shapes of a batch: its trace, and the order in which that takes the tensors.
-        self._traces: dict[tuple[Any, ...], tuple[Any, list[int]]] = {}
+        self._calls: dict[tuple[Any, ...], _Call] = {}  # By the shapes of a batch.
 
     def run_step(self) -> Any:
         try:
@@ -88,17 +88,32 @@ class _Feeder:
         except tf.errors.OutOfRangeError:
             raise StopIteration from None
         shapes = tuple([tensor._shape_tuple() for tensor in tensors])
-        if shapes not in self._traces:
-            return self._run_first(tensors, shapes)
-        trace, order = self._traces[shapes]
-        arguments = [tensors[position] for position in order] + trace.captured_inputs
-        return trace._inference_function.call_preflattened(arguments)
-
-    def _run_first(self, tensors: list[Any], shapes: tuple[Any, ...]) -> Any:
+        if call := self._calls.get(shapes):
+            return call(tensors)
         batch = tf.nest.pack_sequence_as(self._structure, tensors)
         logs = self._step(batch)
-        trace = self._step.get_concrete_function(batch)
-        positions = {id(tensor): position for position, tensor in enumerate(tensors)}
-        inputs = trace.function_type.unpack_inputs(trace.function_type.bind(batch))
-        self._traces[shapes] = trace, [positions[id(tensor)] for tensor in inputs]
+        self._calls[shapes] = _Call(self._step.get_concrete_function(batch), batch)
         return logs
+
+
+class _Call:
+    """Runs a trace on the flat tensors of batches like `batch`."""
+
+    def __init__(self, trace: Any, batch: Any) -> None:
+        positions = {id(tensor): n for n, tensor in enumerate(tf.nest.flatten(batch))}
+        inputs = trace.function_type.unpack_inputs(trace.function_type.bind(batch))
+        self._order = [positions[id(tensor)] for tensor in inputs]
+        self._trace = trace
+        # A deferred capture is a function, to be asked again at each call.
+        is_fixed = not any(map(callable, trace._captured_inputs))
+        self._captures = trace.captured_inputs if is_fixed else None
+        self._function = xla.runnable(trace._inference_function)
+        self._output_count = len(self._function.function_type.flat_outputs)
+        self._run = placement.context().call_function
+
+    def __call__(self, tensors: list[Any]) -> Any:
+        arguments = [tensors[position] for position in self._order]
+        arguments += self._captures or self._trace.captured_inputs
+        with name_users_code(self._function):
+            outputs = self._run(self._function.name, arguments, self._output_count)
+        return self._function.function_type.pack_output(outputs)
