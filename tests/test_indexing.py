@@ -4,10 +4,11 @@ The random cases are int32, which is evaluated on the host and so needs no progr
 each op's own logic; the parity tables check the kernels that are generated from it.
 """
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from parity.device import DEVICE, REFERENCE, strictly_on
+from parity.device import DEVICE, REFERENCE, assert_on_device, strictly_on
 from processes import run_python
 
 import tf_opencl
@@ -212,6 +213,21 @@ def test_random_arguments_give_the_cpus_result_or_error(op):
         for g, w in zip(got, want, strict=True):
             np.testing.assert_array_equal(g, w, str(arguments), strict=True)
     assert results > CASES // 5
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "int32", "bool"])
+@pytest.mark.parametrize("wrap", [lambda f: f, tf.function], ids=["eager", "graph"])
+def test_keras_slice_update_clamps_its_start(dtype, wrap):
+    """Its op is not among tf.raw_ops, and so has no row in the parity tables."""
+    x, update = np.arange(60).reshape(3, 5, 4) % 3, np.arange(16).reshape(2, 2, 4) % 2 * 7
+    slice_update = wrap(lambda *arguments: keras.ops.slice_update(*arguments))
+    for start, (i, j) in [([1, 2, 0], (1, 2)), ([-1, 9, 1], (0, 3))]:
+        want = x.copy()
+        want[i : i + 2, j : j + 2] = update
+        with strictly_on(DEVICE):
+            got = slice_update(tf.cast(x, dtype), tf.constant(start), tf.cast(update, dtype))
+        assert_on_device(got)
+        np.testing.assert_array_equal(got, want.astype(dtype), strict=True)
 
 
 BAD_INDICES = np.array([-1, 5, 2**32 + 1, -(2**32) + 1, 2**63 - 1, -(2**63)])

@@ -186,11 +186,31 @@ Value SliceOp(OpCall& call) {
   return Slice(x, begin, sizes);
 }
 
+// What keras.ops.slice_update emits. The start is moved so that the update fits. It stays data, so
+// that writing to each position of a cache needs no plan of its own.
+Value XlaDynamicUpdateSlice(OpCall& call) {
+  Value x = call.Input(0), update = call.Input(1), starts = call.Input(2);
+  RequireRank(update, x.rank(), "update");
+  RequireShape(starts, {x.rank()}, "indices");
+  Value covered = Literal(1, DType::kBool);
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const int64_t size = update.dim(axis), slack = x.dim(axis) - size;
+    Require(slack >= 0, "an update of shape ", call.Input(1).shape(), " doesn't fit in ",
+            x.shape());
+    if (slack == 0) continue;
+    Value source = Positions(x.dim(axis)) - Clamp(Pick(starts, 0, axis), 0, slack);
+    update = Take(update, source, axis);
+    covered = covered & Reshape(InRange(source, size), WithDim(Dims(x.rank(), 1), axis, -1));
+  }
+  return Select(covered, update, x);
+}
+
 TF_OPENCL_REGISTER_OPS {
   Register("Slice", SliceOp).Host({"begin", "size"});
   Register("StridedSlice", StridedSlice).Host({"begin", "end", "strides"});
   Register("StridedSliceGrad", StridedSliceGrad).Host({"shape", "begin", "end", "strides"});
   Register("TensorStridedSliceUpdate", TensorStridedSliceUpdate).Host({"begin", "end", "strides"});
+  Register("XlaDynamicUpdateSlice", XlaDynamicUpdateSlice);
   Register("ResourceStridedSliceAssign", ResourceStridedSliceAssign)
       .T(kAllTypes - DType::kInt32)
       .Host({"begin", "end", "strides"});
