@@ -33,6 +33,25 @@ std::string BuildLog(cl_program program, cl_device_id device) {
   }
 }
 
+std::string BinaryOf(cl_program program) {
+  std::string binary(CL_QUERY(size_t, GetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
+  char* place = binary.data();
+  if (!binary.empty())
+    CL_CALL(GetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof(place), &place, nullptr);
+  return binary;
+}
+
+std::string Edited(std::string binary, const std::vector<BinaryEdit>& edits) {
+  for (const auto& [from, to] : edits) {
+    size_t at = binary.find(from);
+    Ensure(at != std::string::npos, "the driver's binary doesn't contain '", from, "'");
+    for (; at != std::string::npos; at = binary.find(from, at + to.size())) {
+      binary.replace(at, from.size(), to);
+    }
+  }
+  return binary;
+}
+
 }  // namespace
 
 ProgramBuilder::ProgramBuilder(Context& context)
@@ -68,17 +87,21 @@ Owned<cl_program> ProgramBuilder::Compile(const ProgramSource& source) {
   return compile(source.text, options_);
 }
 
+Owned<cl_program> ProgramBuilder::FromBinary(const std::string& binary, const std::string& entry) {
+  const cl_device_id device = context_.device();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  const size_t size = binary.size();
+  Owned<cl_program> program =
+      CL_CREATE(CreateProgramWithBinary, context_.handle(), 1, &device, &size, &bytes, nullptr);
+  Finish(program.get(), options_, entry);
+  return program;
+}
+
 std::shared_ptr<Kernel> ProgramBuilder::Load(const std::string& key, const std::string& entry) {
   const std::optional<std::string> binary = disk_.Load(key);
   if (!binary) return nullptr;
-  const cl_device_id device = context_.device();
-  const auto* bytes = reinterpret_cast<const unsigned char*>(binary->data());
-  const size_t size = binary->size();
   try {
-    Owned<cl_program> program =
-        CL_CREATE(CreateProgramWithBinary, context_.handle(), 1, &device, &size, &bytes, nullptr);
-    Finish(program.get(), options_, entry);
-    auto kernel = std::make_shared<Kernel>(context_, std::move(program), entry);
+    auto kernel = std::make_shared<Kernel>(context_, FromBinary(*binary, entry), entry);
     ++context_.totals().programs_loaded;
     return kernel;
   } catch (const Error&) {
@@ -88,11 +111,7 @@ std::shared_ptr<Kernel> ProgramBuilder::Load(const std::string& key, const std::
 
 void ProgramBuilder::Store(const std::string& key, cl_program program) {
   try {
-    std::string binary(CL_QUERY(size_t, GetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
-    if (binary.empty()) return;
-    char* place = binary.data();
-    CL_CALL(GetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof(place), &place, nullptr);
-    disk_.Store(key, binary);
+    if (const std::string binary = BinaryOf(program); !binary.empty()) disk_.Store(key, binary);
   } catch (const Error&) {
     // The next process compiles again.
   }
@@ -100,13 +119,17 @@ void ProgramBuilder::Store(const std::string& key, cl_program program) {
 
 std::shared_ptr<Kernel> ProgramBuilder::Build(const ProgramSource& source) {
   const DeviceInfo& info = context_.info();
-  const std::string key = StrJoin(
+  std::string key = StrJoin(
       {info.platform, info.name, info.opencl_version, info.driver_version, options_, source.text},
       "\n");
+  for (const auto& [from, to] : source.binary_edits) StrAppend(key, "\n", from, "\n", to);
   if (uses_disk_) {
     if (std::shared_ptr<Kernel> kernel = Load(key, source.entry)) return kernel;
   }
   Owned<cl_program> program = Compile(source);
+  if (!source.binary_edits.empty()) {
+    program = FromBinary(Edited(BinaryOf(program.get()), source.binary_edits), source.entry);
+  }
   ++context_.totals().programs_compiled;
   if (uses_disk_) Store(key, program.get());
   return std::make_shared<Kernel>(context_, std::move(program), source.entry);

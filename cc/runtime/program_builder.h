@@ -24,6 +24,7 @@ class ProgramBuilder {
   std::shared_ptr<Kernel> Load(const std::string& key, const std::string& entry);
   void Store(const std::string& key, cl_program program);
   Owned<cl_program> Compile(const ProgramSource& source);
+  Owned<cl_program> FromBinary(const std::string& binary, const std::string& entry);
   // Makes a program, from source or from a binary, ready to run.
   void Finish(cl_program program, const std::string& options, const std::string& entry);
 
