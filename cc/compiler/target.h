@@ -4,6 +4,7 @@
 #define TF_OPENCL_CC_COMPILER_TARGET_H_
 
 #include <cstdint>
+#include <string>
 
 #include "cc/runtime/device.h"
 
@@ -18,6 +19,8 @@ struct Target {
   // How many work-items it takes to keep the device busy.
   int64_t parallelism;
   bool allow_tf32;
+  // The name of a tiling to give every product that it suits, for the tuner and for probes.
+  std::string tiling = {};
 };
 
 Target TargetFor(runtime::Device& device, bool allow_tf32);

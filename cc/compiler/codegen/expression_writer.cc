@@ -96,14 +96,7 @@ std::string ExpressionWriter::SpellAtom(int id) {
     if (atom.kind == IndexSpace::Atom::Kind::kRemainder) {
       return Let("idx", StrCat(numerator, " - ", SpellAtom(space_.QuotientOf(id)), " * ", divisor));
     }
-    // Granlund and Montgomery's division by multiplying, exact for numerators below 2^31.
-    int shift = 0;
-    while (int64_t{1} << shift < atom.divisor) ++shift;
-    const __int128 excess = (__int128{1} << shift) - atom.divisor;
-    const std::string multiplier =
-        kernel_.Word(static_cast<uint32_t>((excess << 32) / atom.divisor + 1));
-    return Let("idx", StrCat("QUOTIENT(", numerator, ", ", divisor, ", ", multiplier, ", ",
-                             kernel_.Word(shift), ")"));
+    return Let("idx", kernel_.Quotient(numerator, divisor, atom.divisor));
   });
 }
 

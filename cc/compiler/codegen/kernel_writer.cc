@@ -63,6 +63,16 @@ std::string KernelWriter::Long(uint64_t value) {
   return StrCat("p.wide[TENSORS + ", longs_.size() - 1, "]");
 }
 
+// Granlund and Montgomery's division by multiplying, exact for numerators below 2^31.
+std::string KernelWriter::Quotient(const std::string& numerator, const std::string& divisor,
+                                   int64_t value) {
+  int shift = 0;
+  while (int64_t{1} << shift < value) ++shift;
+  const __int128 excess = (__int128{1} << shift) - value;
+  const std::string multiplier = Word(static_cast<uint32_t>((excess << 32) / value + 1));
+  return StrCat("QUOTIENT(", numerator, ", ", divisor, ", ", multiplier, ", ", Word(shift), ")");
+}
+
 std::string KernelWriter::ScalarBits(const ir::Node* node) {
   const int bytes = ir::SizeOf(node->dtype);
   uint64_t bits = 0;
@@ -86,7 +96,7 @@ void KernelWriter::Include(const std::string& file, ir::DType dtype) {
 }
 
 KernelCode KernelWriter::Finish(const std::string& name, const std::string& body, int64_t groups,
-                                int group_size, int64_t shared_bytes) {
+                                int group_size, int64_t shared_bytes, int shared_alignment) {
   words_.resize(RoundUp(words_.size() + words_.empty(), 2));
   std::string parameters = "const Params p", arguments = "p", addresses = "p";
   // Work-items of a cooperative routine read each other's stores. With `restrict`, a compiler may
@@ -101,7 +111,8 @@ KernelCode KernelWriter::Finish(const std::string& name, const std::string& body
     StrAppend(addresses, ", (", type, ")ADDRESS(", i, ")");
   }
   const std::string shared = shared_bytes
-                                 ? StrCat("__local uint4 shared[", CeilDiv(shared_bytes, 16), "];")
+                                 ? StrCat("__local uint4 shared[", CeilDiv(shared_bytes, 16),
+                                          "] __attribute__((aligned(", shared_alignment, ")));")
                                  : "__local uint4* shared = 0;";
 
   KernelCode code;

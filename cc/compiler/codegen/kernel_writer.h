@@ -35,6 +35,8 @@ class KernelWriter {
   std::string Size(int64_t value);
   std::string Word(uint32_t value);
   std::string Long(uint64_t value);
+  // numerator / divisor, where the argument `divisor` holds `value`.
+  std::string Quotient(const std::string& numerator, const std::string& divisor, int64_t value);
   // An argument that holds the bits of a scalar constant or host input of up to 8 bytes.
   std::string ScalarBits(const ir::Node* node);
 
@@ -44,7 +46,7 @@ class KernelWriter {
   void Include(const std::string& file, ir::DType dtype);
 
   KernelCode Finish(const std::string& name, const std::string& body, int64_t groups,
-                    int group_size, int64_t shared_bytes = 0);
+                    int group_size, int64_t shared_bytes = 0, int shared_alignment = 16);
 
  private:
   const FusedGraph& graph_;

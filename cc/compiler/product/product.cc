@@ -1,35 +1,94 @@
 #include "cc/compiler/product/product.h"
 
-#include "cc/base/arithmetic.h"
-#include "cc/base/strings.h"
-#include "cc/compiler/codegen/spelling.h"
-#include "cc/compiler/kernel_sources.h"
-#include "cc/compiler/product/slots.h"
+#include <algorithm>
+
+#include "cc/base/settings.h"
+#include "cc/compiler/product/choice.h"
+#include "cc/compiler/product/skeleton.h"
+#include "cc/ir/graph.h"
+#include "cc/ir/ir.h"
 
 namespace tf_opencl::compiler {
+namespace {
 
-const ir::Node* LowerProduct(const ir::Node* product, const Target&) { return product; }
+using ir::Node;
+
+bool MayUseMatrixUnits(const ir::ProductNode& sizes, ir::DType dtype, const Target& target) {
+  // Below this many multiplications a launch takes longer than they do, so float32 stays exact.
+  constexpr double kLeastWork = 1 << 22;
+  return target.is_gpu && !GetSettings().portable &&
+         (ir::IsHalf(dtype) || (dtype == ir::DType::kFloat32 && target.allow_tf32)) &&
+         static_cast<double>(sizes.batch) * sizes.m * sizes.n * sizes.k >= kLeastWork;
+}
+
+// `sources` are the tensors under the operands' views.
+Problem Describe(const Node* product, const std::array<const Node*, 2>& sources,
+                 const std::array<bool, 2>& aligned, const Target& target) {
+  const ir::ProductNode& sizes = *product->As<ir::ProductNode>();
+  const ir::DType dtype = product->operands[0]->dtype;
+  Problem problem{sizes, dtype, {}, MayUseMatrixUnits(sizes, dtype, target)};
+  for (int side : {0, 1}) {
+    // The CPU form finds its vectors as it runs.
+    const bool has_vectors = aligned[side] && PlainForm(target) != Form::kCpu;
+    problem.access[side] =
+        ProductOperand(product, side, sources[side])
+            .FindAccess(has_vectors ? ir::kVectorAlignment / ir::SizeOf(dtype) : 1);
+  }
+  return problem;
+}
+
+const Node* AsReduction(const Node* product) {
+  const ir::ProductNode& sizes = *product->As<ir::ProductNode>();
+  const int64_t b_batch = product->operands[1]->size / (sizes.k * sizes.n);
+  const ir::Value a(product->operands[0], {sizes.batch, sizes.m, sizes.k, 1});
+  const ir::Value b(product->operands[1], {b_batch, 1, sizes.k, sizes.n});
+  return ir::Sum(a * b, {2}).node();
+}
+
+}  // namespace
+
+bool IsTooThinForTiles(const ir::ProductNode& sizes, const Target& target) {
+  constexpr int64_t kFewResults = 64, kManyMatrices = 64;
+  if (sizes.m * sizes.n <= kFewResults && sizes.batch >= kManyMatrices) return true;
+  return target.is_gpu && std::min(sizes.m, sizes.n) == 1;
+}
+
+Problem ProblemOf(const Node* product, const Target& target) {
+  std::array<const Node*, 2> sources;
+  std::array<bool, 2> aligned;
+  for (int side : {0, 1}) {
+    const Node* node = product->operands[side];
+    while (node->As<ir::ViewNode>()) node = node->operands[0];
+    const auto* input = node->As<ir::InputNode>();
+    sources[side] = node;
+    aligned[side] = !input || input->aligned || input->in_host_memory;
+  }
+  return Describe(product, sources, aligned, target);
+}
+
+const Node* LowerProduct(const Node* product, const Target& target) {
+  ir::ProductNode sizes = *product->As<ir::ProductNode>();
+  if (IsTooThinForTiles(sizes, target)) return AsReduction(product);
+  sizes.parts = ChooseTiling(ProblemOf(product, target), target, /*may_split=*/true).shares;
+  if (sizes.parts == 1) return product;
+  const Node* shares =
+      ir::AddNode(sizes, product->dtype, sizes.parts * product->size, product->operands);
+  return ir::Sum(ir::Value(shares, {sizes.parts, product->size}), {0}).node();
+}
 
 KernelCode WriteProductKernel(KernelWriter& kernel) {
-  const ir::Node* head = kernel.group().head;
-  const ir::ProductNode& product = *head->As<ir::ProductNode>();
-  const ir::DType dtype = head->operands[0]->dtype;
-  kernel.Declare(StrCat("#define ACCUMULATOR ", RegisterTypeName(dtype)));
-  kernel.Declare(StrCat("#define WIDEN(x) ", FromStorage("(x)", dtype)));
-  kernel.Declare(StrCat("#define A ", kernel.Tensor(OperandSource(kernel, 0))));
-  kernel.Declare(StrCat("#define B ", kernel.Tensor(OperandSource(kernel, 1))));
-  kernel.Declare(StrCat("#define M ", kernel.Size(product.m)));
-  kernel.Declare(StrCat("#define N ", kernel.Size(product.n)));
-  kernel.Declare(StrCat("#define K ", kernel.Size(product.k)));
-  kernel.Declare(StrCat("#define ITEMS ", kernel.Size(head->size)));
-  DeclareLocator(kernel, "locate_a", 0, VectorAxis::kNone, 1, 1);
-  DeclareLocator(kernel, "locate_b", 1, VectorAxis::kNone, 1, 1);
-  DeclareEpilogue(kernel, 1);
-  const int group_size = kernel.target().group_size;
-  KernelCode code = kernel.Finish("product", std::string(KernelSource("product/plain.cl")),
-                                  CeilDiv(head->size, group_size), group_size);
-  code.batchable = false;
-  return code;
+  const Node* product = kernel.group().head;
+  std::array<const Node*, 2> sources;
+  for (int side : {0, 1}) {
+    const Node* node = product->operands[side];
+    while (!kernel.IsForeign(node)) node = node->operands[0];
+    sources[side] = node;
+  }
+  const Problem problem =
+      Describe(product, sources, {kernel.IsAligned(sources[0]), kernel.IsAligned(sources[1])},
+               kernel.target());
+  return FillSkeleton(kernel, problem, ChooseTiling(problem, kernel.target(), /*may_split=*/false),
+                      sources);
 }
 
 }  // namespace tf_opencl::compiler

@@ -4,10 +4,17 @@
 #define TF_OPENCL_CC_COMPILER_PRODUCT_PRODUCT_H_
 
 #include "cc/compiler/codegen/kernel_writer.h"
+#include "cc/compiler/product/tiling.h"
 
 namespace tf_opencl::compiler {
 
-// Returns a node with the same elements that suits the target, such as a sum over parts of k.
+// Whether nearly all of any tile would be wasted. Such a product becomes a reduction.
+bool IsTooThinForTiles(const ir::ProductNode& sizes, const Target& target);
+
+// The problem that a product poses if none of its views is stored.
+Problem ProblemOf(const ir::Node* product, const Target& target);
+
+// Returns a node with the same elements that suits the target, such as a sum over shares of k.
 const ir::Node* LowerProduct(const ir::Node* product, const Target& target);
 
 KernelCode WriteProductKernel(KernelWriter& kernel);

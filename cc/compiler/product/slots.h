@@ -3,39 +3,43 @@
 #ifndef TF_OPENCL_CC_COMPILER_PRODUCT_SLOTS_H_
 #define TF_OPENCL_CC_COMPILER_PRODUCT_SLOTS_H_
 
-#include <cstdint>
 #include <string>
 
 #include "cc/compiler/codegen/kernel_writer.h"
+#include "cc/compiler/product/operand.h"
 
 namespace tf_opencl::compiler {
 
-// The axis along which an operand is loaded in vectors. Its row is m for A, and n for B.
-enum class VectorAxis { kNone, kK, kRow };
+// Declares these, each name followed by `suffix`:
+//
+//   Part row_part(SLOT_PARAMETERS, idx batch, idx row)
+//   Part k_part(SLOT_PARAMETERS, idx k)
+//   bool locate(SLOT_PARAMETERS, idx batch, Part row, Part k, idx* offset)
+//   bool follows(Part first, Part later, int distance)
+//   __global const STORED* data(SLOT_PARAMETERS)
+//
+// `locate` finds a vector in `data`, or returns false for zeros, as it does beyond the last row or
+// the last k. The parts hold all the arithmetic that depends on one axis alone, so that it is done
+// once for a row, or once for a step of k. `follows` tells whether the elements of `later` lie
+// `distance` after those of `first`, and are zeros in the same places.
+void DeclareLocator(KernelWriter& kernel, const ProductOperand& operand, Access access,
+                    const std::string& suffix);
 
-// The tensor under an operand's views. `side` is 0 for A and 1 for B.
-const ir::Node* OperandSource(const KernelWriter& kernel, int side);
-
-// The axis, if any, along which each `width` elements are aligned neighbours in memory and either
-// all there or all padding.
-VectorAxis FindVectorAxis(const KernelWriter& kernel, int side, int width);
+// The results that one call of the epilogue takes.
+struct StoreShape {
+  int rows;
+  int row_step;
+  int width;  // Divides n.
+};
 
 // Declares
 //
-//   bool <name>(SLOT_PARAMETERS, idx batch, idx row, idx k_tile, idx k, idx* offset)
+//   void epilogue(SLOT_PARAMETERS, idx plane, idx m, idx n, const SUM* sums)
 //
-// which finds the element at k_tile * tile_k + k in OperandSource, or returns false for a zero,
-// as it does beyond the last row or the last k. Along `axis`, `row` or `k` counts vectors.
-void DeclareLocator(KernelWriter& kernel, const std::string& name, int side, VectorAxis axis,
-                    int width, int tile_k);
-
-// Declares
-//
-//   void epilogue(SLOT_PARAMETERS, idx batch, idx m, idx n, T v0, ..., T v<width - 1>)
-//
-// which takes the results from column n * width on. `batch` counts through the parts of k too.
-// `width` must divide the columns, and the position must exist.
-void DeclareEpilogue(KernelWriter& kernel, int width);
+// which takes the results from (m, n) on, row by row. That first one must exist; later rows need
+// not. `plane` counts through the batch for each share of k. All loads come before all stores, so
+// that they are in flight together.
+void DeclareEpilogue(KernelWriter& kernel, StoreShape shape);
 
 }  // namespace tf_opencl::compiler
 

@@ -1,0 +1,94 @@
+// The product on matrix units. Tiles pass through a ring of STAGES buffers in local memory, so
+// that several are on their way while one is multiplied. At the end the sums pass through the same
+// memory, from which the epilogue takes them in whole rows.
+
+#define STAGE_BYTES ((TILE_M + TILE_N) * LINE_BYTES)
+#define B_BYTE (TILE_M * LINE_BYTES)
+#define LOOKAHEAD (STAGES - 1 - MULTIPLIES_IN_FLIGHT)
+#define RESULT_ROWS (TRANSPOSED ? TILE_N : TILE_M)
+#define RESULT_COLUMNS (TRANSPOSED ? TILE_M : TILE_N)
+// Padded so that the lanes that write together meet different banks.
+#define SUMS_PITCH (RESULT_COLUMNS + (TRANSPOSED | is_paired_a ? 4 : 8))
+
+INLINE void start_loading(SLOT_PARAMETERS, Tile tile, idx k, __local uchar* stage) {
+  if (k < tile.end_k) {
+    start_loading_a(SLOT_ARGUMENTS, tile, k, stage);
+    start_loading_b(SLOT_ARGUMENTS, tile, k, stage + B_BYTE);
+  }
+  end_copy_group();
+}
+
+INLINE void spill_sums(const float* sums, __local float* rows) {
+  // How far apart two sums are that are neighbours in the result.
+  const uint next = TRANSPOSED ? 2 : is_turned_b | is_paired_b ? 4 : 1;
+  const uint m = warp_row() + row_at_a(lane() / 4), n = warp_column() + row_at_b(lane() % 4 * 2);
+  rows += TRANSPOSED ? n * SUMS_PITCH + m : m * SUMS_PITCH + n;
+#pragma unroll
+  for (uint i = 0; i < SUMS; ++i) {
+    if (i & next) continue;
+    const uint down = row_at_a(i / BLOCK(1, 0) * 16 + i / 2 % 2 * 8);
+    const uint across = row_at_b(i % BLOCK(1, 0) / 4 * 8 + i % 2);
+    *(__local float2*)(rows + (TRANSPOSED ? across * SUMS_PITCH + down : down * SUMS_PITCH + across)) =
+        (float2)(sums[i], sums[i + next]);
+  }
+}
+
+// Each call of the epilogue takes rows that are spread evenly over the tile.
+INLINE void store_rows(SLOT_PARAMETERS, Tile tile, __local const float* rows) {
+  const uint per_row = RESULT_COLUMNS / STORE_WIDTH, row_step = RESULT_ROWS / STORE_ROWS;
+#pragma unroll 1
+  for (uint piece = item_id(); piece < row_step * per_row; piece += GROUP_SIZE) {
+    const uint row = piece / per_row, column = piece % per_row * STORE_WIDTH;
+    float sums[STORE_ROWS * STORE_WIDTH];
+#pragma unroll
+    for (uint i = 0; i < STORE_ROWS * STORE_WIDTH; i += STORE_WIDTH == 1 ? 1 : 4) {
+      __local const float* from =
+          rows + (row + i / STORE_WIDTH * row_step) * SUMS_PITCH + column + i % STORE_WIDTH;
+      if (STORE_WIDTH == 1) {
+        sums[i] = *from;
+      } else {
+        vstore4(*(__local const float4*)from, 0, sums + i);
+      }
+    }
+    store_in_tile(SLOT_ARGUMENTS, tile, row, column, sums);
+  }
+}
+
+INLINE uint next_stage(uint byte) {
+  return byte == (STAGES - 1) * STAGE_BYTES ? 0 : byte + STAGE_BYTES;
+}
+
+INLINE void compute_tile(SLOT_PARAMETERS, Tile tile, __local uchar* memory) {
+  uint filling = 0, reading = 0;
+#pragma unroll 1
+  for (int turn = 0; turn < LOOKAHEAD; ++turn, filling += STAGE_BYTES) {
+    start_loading(SLOT_ARGUMENTS, tile, tile.first_k + turn * TILE_K, memory + filling);
+  }
+  float sums[SUMS];
+#pragma unroll
+  for (int i = 0; i < SUMS; ++i) sums[i] = 0;
+
+  // No path may lead around this loop, or the assembler makes every multiply wait for the last.
+  idx k = tile.first_k;
+#pragma unroll 1
+  do {
+    __local uchar* stage = memory + reading;
+    AWAIT_ALL_COPY_GROUPS_BUT(LOOKAHEAD - 1);
+    finish_loading_b(stage + B_BYTE);
+    release_stage();
+    barrier(CLK_LOCAL_MEM_FENCE);
+    // Whichever goes on in the background starts first.
+    if (UNITS_READ_LOCAL_MEMORY) start_multiply(sums, stage, stage + B_BYTE);
+    start_loading(SLOT_ARGUMENTS, tile, k + LOOKAHEAD * TILE_K, memory + filling);
+    if (!UNITS_READ_LOCAL_MEMORY) start_multiply(sums, stage, stage + B_BYTE);
+    filling = next_stage(filling);
+    reading = next_stage(reading);
+    k += TILE_K;
+  } while (k < tile.end_k);
+  finish_multiplies(sums);
+
+  barrier(CLK_LOCAL_MEM_FENCE);
+  spill_sums(sums, (__local float*)memory);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  store_rows(SLOT_ARGUMENTS, tile, (__local const float*)memory);
+}

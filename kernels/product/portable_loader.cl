@@ -1,0 +1,62 @@
+// Brings one operand's tiles into local memory through registers, so that the loads of the next
+// tile overlap the multiply. A tile lies there as [k][row], already in the type of the sums.
+// Included once for each operand, with ROWS, WIDTH, ALONG_K and FN.
+
+enum {
+  FN(pieces) = ROWS * TILE_K / WIDTH,
+  FN(pieces_per_item) = (FN(pieces) + GROUP_SIZE - 1) / GROUP_SIZE,
+  // Padded where neighbouring work-items write at different k, so that they meet different banks.
+  FN(pitch) = ROWS + (ALONG_K ? 4 : 0),
+};
+
+typedef union {
+#if WIDTH == 1
+  STORED whole;
+#else
+  VECTOR(STORED, WIDTH) whole;
+#endif
+  STORED elements[WIDTH];
+} FN(Piece);
+
+// Where this work-item's piece `i` starts, if it has that many.
+INLINE bool FN(place_piece)(uint i, int* row, int* k) {
+  const uint piece = i * GROUP_SIZE + item_id(), per_line = (ALONG_K ? TILE_K : ROWS) / WIDTH;
+  *(ALONG_K ? row : k) = piece / per_line;
+  *(ALONG_K ? k : row) = piece % per_line * WIDTH;
+  return (i + 1) * GROUP_SIZE <= FN(pieces) || piece < FN(pieces);
+}
+
+INLINE void FN(fetch)(SLOT_PARAMETERS, Tile tile, idx first_k, FN(Piece) * pieces) {
+#pragma unroll
+  for (uint i = 0; i < FN(pieces_per_item); ++i) {
+    int row, k;
+    idx offset;
+    bool valid = FN(place_piece)(i, &row, &k);
+    valid &= FN(locate)(SLOT_ARGUMENTS, tile.batch,
+                        FN(row_part)(SLOT_ARGUMENTS, tile.batch, tile.FN(row) + row),
+                        FN(k_part)(SLOT_ARGUMENTS, first_k + k), &offset);
+    pieces[i].whole = 0;
+    if (valid) pieces[i].whole = ((__global const FN(Piece)*)(FN(data)(SLOT_ARGUMENTS) + offset))->whole;
+  }
+}
+
+INLINE void FN(deposit)(const FN(Piece) * pieces, __local SUM* lines) {
+#pragma unroll
+  for (uint i = 0; i < FN(pieces_per_item); ++i) {
+    int row, k;
+    if (!FN(place_piece)(i, &row, &k)) continue;
+    __local SUM* to = lines + k * FN(pitch) + row;
+#define ELEMENT(j) WIDEN(pieces[i].elements[j])
+#if !ALONG_K && WIDTH % 4 == 0
+#pragma unroll
+    for (uint j = 0; j < WIDTH; j += 4) {
+      *(__local VECTOR(SUM, 4)*)(to + j) =
+          (VECTOR(SUM, 4))(ELEMENT(j), ELEMENT(j + 1), ELEMENT(j + 2), ELEMENT(j + 3));
+    }
+#else
+#pragma unroll
+    for (uint j = 0; j < WIDTH; ++j) to[j * (ALONG_K ? FN(pitch) : 1)] = ELEMENT(j);
+#endif
+#undef ELEMENT
+  }
+}
