@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from tf_opencl import _native, compatibility, cpu_runtime, diagnosis, shims
+from tf_opencl import _native, compatibility, cpu_runtime, diagnosis, shims, tuning_tables
 from tf_opencl.errors import UnavailableError
 
 PLUGIN = Path(__file__).with_name("libtf_opencl.so")
@@ -40,6 +40,7 @@ def load() -> None:
         )
     checked = shims.check()
     _load_plugin(tf, context)
+    tuning_tables.install()
     for shim in checked:
         shim.install()
 

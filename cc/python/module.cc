@@ -34,6 +34,7 @@ bool AddBinder(void (*bind)(py::module_&)) {
 PYBIND11_MODULE(_native, module) {
   py::register_local_exception_translator(TranslateError);
   module.def("check_settings", [] { GetSettings(); });
+  module.def("cache_dir", [] { return GetSettings().cache_dir; });
   for (auto bind : Binders()) bind(module);
 }
 

@@ -1,0 +1,205 @@
+"""Every form and tiling of the product that this device can run, against NumPy.
+
+The operands are small integers, so every type and every order of summation gives the exact result.
+"""
+
+import dataclasses
+import itertools
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import ml_dtypes  # noqa: F401  (Gives NumPy the name bfloat16.)
+import numpy as np
+import pytest
+
+from tf_opencl import _native
+from tf_opencl.benchmarks.cases import Convolution, MatMul
+from tf_opencl.benchmarks.opencl import Output, as_bytes
+
+ON_GPU = _native.devices()[0].is_gpu
+# A GPU compiles quickly, and nothing else can test its matrix units.
+slow_on_cpu = pytest.mark.slow if not ON_GPU else lambda test: test
+
+
+def random_inputs(shapes, dtype):
+    rng = np.random.default_rng(0)
+    return [rng.integers(-3, 4, shape).astype(dtype) for shape in shapes]
+
+
+def record(function, inputs):
+    recording = _native.Recording()
+    return function(*(recording.input(x.dtype.name, x.shape) for x in inputs))
+
+
+def run(program, inputs, shape, dtype):
+    arrays = [_native.DeviceArray(0, x.nbytes) for x in inputs]
+    for array, x in zip(arrays, inputs, strict=True):
+        array.upload(as_bytes(x))
+    output = Output.on(0, shape, dtype)
+    program.enqueue([*arrays, output.array])
+    return output.read()
+
+
+def tilings(function, inputs):
+    return record(function, inputs).tilings(0, allow_tf32=True)[0][1]
+
+
+def best_of_each_form(names):
+    return [next(group) for _, group in itertools.groupby(names, lambda name: name.split()[0])]
+
+
+def each_tile(names):
+    """With the most shares of k."""
+    by_shares = sorted(names, key=lambda name: int(name.partition("/")[2]))
+    return list({name.partition("/")[0]: name for name in by_shares}.values())
+
+
+def check(function, inputs, expected, choose=best_of_each_form):
+    def compile_with(name):
+        return record(function, inputs).compile(0, allow_tf32=True, tiling=name)
+
+    names = choose(tilings(function, inputs))
+    assert names
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        programs = list(pool.map(compile_with, names))
+    for name, program in zip(names, programs, strict=True):
+        result = run(program, inputs, expected.shape, expected.dtype.name)
+        np.testing.assert_array_equal(result, expected, err_msg=name)
+
+
+def check_matmul(case, dtype, choose=best_of_each_form):
+    inputs = random_inputs(case.input_shapes(), dtype)
+    wide = (x.astype(np.float64) for x in inputs)
+    a, b = (x.swapaxes(1, 2) if way == "T" else x for x, way in zip(wide, case.layout, strict=True))
+    expected = (a @ b).astype(np.int64).astype(np.float32 if "float16" in dtype else dtype)
+    check(lambda *operands: case.record(operands, dtype), inputs, expected, choose)
+
+
+@pytest.mark.parametrize("layout", ["NN", "NT", "TN", "TT"])
+@pytest.mark.parametrize("sizes", [(136, 264, 200), (131, 259, 197)], ids=["vectors", "elements"])
+def test_layouts(layout, sizes):
+    check_matmul(MatMul(*sizes, layout, batch=2), "float32")
+
+
+@slow_on_cpu
+@pytest.mark.parametrize("layout", ["NN", "NT", "TN", "TT"])
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_every_tile(layout, dtype):
+    check_matmul(MatMul(264, 296, 1000, layout), dtype, each_tile)
+
+
+@slow_on_cpu
+@pytest.mark.parametrize("layout", ["NN", "NT", "TN", "TT"])
+@pytest.mark.parametrize("sizes", [(131, 259, 197), (130, 260, 198), (132, 258, 196)])
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_short_vectors(layout, sizes, dtype):
+    check_matmul(MatMul(*sizes, layout), dtype)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float64", "int8", "int64"])
+def test_types(dtype):
+    if dtype == "float64" and not _native.devices()[0].has_fp64:
+        pytest.skip("the device has no float64")
+    check_matmul(MatMul(144, 272, 208), dtype)
+
+
+def test_shares_of_k():
+    def most_shares(names):
+        chosen = best_of_each_form([name for name in names if not name.endswith("/1")])
+        assert chosen
+        return chosen
+
+    check_matmul(MatMul(24, 24, 70_001, "TN"), "float32", most_shares)
+
+
+def test_more_columns_than_a_band_of_tiles():
+    check_matmul(
+        MatMul(20, 17 * 256 - 8, 56, batch=2), "float32", lambda names: each_tile(names)[:2]
+    )
+
+
+@pytest.mark.parametrize(("m", "n", "batch"), [(1, 100, 1), (100, 1, 2), (3, 5, 70)])
+def test_thin_products(m, n, batch):
+    a, b = inputs = random_inputs([(batch, m, 300), (batch, 300, n)], "float32")
+    program = record(lambda x, y: x @ y, inputs).compile(0, allow_tf32=True)
+    np.testing.assert_array_equal(run(program, inputs, (batch, m, n), "float32"), a @ b)
+
+
+@pytest.mark.parametrize(("n", "terms"), [(264, 1), (259, 30)], ids=["short", "long"])
+def test_epilogue_with_a_bias_and_a_residual(n, terms):
+    def layer(a, b, bias, residual):
+        result = a @ b + bias
+        for _ in range(terms):
+            result = result - residual
+        return result
+
+    inputs = random_inputs([(131, 200), (200, n), (n,), (131, n)], "float32")
+    check(layer, inputs, layer(*inputs))
+    check(lambda *x: layer(*x).cast("float16"), inputs, layer(*inputs).astype(np.float16))
+
+
+def convolve(case, a, b):
+    """Each pass, as sums over the taps."""
+    batch, height, width, channels = case.image
+    margin, stride = case.padding, case.stride
+    x = np.zeros((batch, height + 2 * margin, width + 2 * margin, channels), np.float32)
+    inside = x[:, margin : margin + height, margin : margin + width]
+    if case.direction != "input":
+        inside[...] = a
+    windows = np.lib.stride_tricks.sliding_window_view(x, case.taps, (1, 2), writeable=True)
+    windows = windows[:, ::stride, ::stride]
+    if case.direction == "forward":
+        return np.tensordot(windows, b.astype(np.float32), [(4, 5, 3), (0, 1, 2)])
+    if case.direction == "filter":
+        return np.tensordot(windows, b.astype(np.float32), [(0, 1, 2)] * 2).transpose(1, 2, 0, 3)
+    for i, j in np.ndindex(case.taps):
+        windows[..., i, j] += a.astype(np.float32) @ b[i, j].astype(np.float32).T
+    return inside
+
+
+@pytest.mark.parametrize("direction", ["forward", "input", "filter"])
+@pytest.mark.parametrize(
+    ("case", "dtype"),
+    [
+        (Convolution((3, 19, 17, 40), 72, (3, 3), padding=1), "float32"),
+        (Convolution((5, 45, 38, 3), 50, (5, 4), stride=2, padding=2), "float32"),
+        pytest.param(
+            Convolution((6, 19, 17, 72), 40, (3, 3), stride=2, padding=1),
+            "float16",
+            marks=[] if ON_GPU else pytest.mark.slow,
+        ),
+    ],
+    ids=["vectors", "elements", "halves"],
+)
+def test_convolutions(case, dtype, direction):
+    case = dataclasses.replace(case, direction=direction)
+    inputs = random_inputs(case.input_shapes(), dtype)
+    expected = convolve(case, *inputs)
+    check(lambda *x: case.record(x, dtype).cast("float32"), inputs, expected)
+    # The benchmarks trust this way to find one element.
+    for index in ((0, 0, 0, 0), (1, 2, 1, 3), tuple(size - 1 for size in expected.shape)):
+        index = tuple(min(i, size - 1) for i, size in zip(index, expected.shape, strict=True))
+        assert case.element(inputs, index) == expected[index]
+
+
+def test_a_nan_stays_in_its_row_and_column():
+    a, b = inputs = random_inputs([(131, 200), (200, 264)], "float32")
+    a[130, 199] = b[0, 263] = np.nan
+    with np.errstate(invalid="ignore"):
+        check(lambda x, y: x @ y, inputs, np.einsum("mk,kn->mn", a, b))
+
+
+@pytest.mark.skipif(
+    ON_GPU or "TF_OPENCL_DEVICE_CLASS" in os.environ, reason="the tests above ran in that form"
+)
+def test_the_form_for_gpus(request):
+    options = ["--slow"] if request.config.getoption("--slow") else []
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, *options],
+        env=os.environ | {"TF_OPENCL_DEVICE_CLASS": "gpu"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr

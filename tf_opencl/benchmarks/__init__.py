@@ -1,0 +1,1 @@
+"""Times kernels and models beside other libraries, and searches for better tilings."""

@@ -1,0 +1,78 @@
+"""Runs cases through this project's compiler."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tf_opencl import _native
+from tf_opencl.benchmarks.cases import Case, Shape
+from tf_opencl.benchmarks.measure import Precision, Timing, seconds_per_run, stream
+
+
+def record(case: Case, precision: Precision) -> _native.Lazy:
+    recording = _native.Recording()
+    inputs = [recording.input(precision.dtype, shape) for shape in case.input_shapes()]
+    return case.record(inputs, precision.dtype).cast(precision.dtype)
+
+
+def as_bytes(array: np.ndarray) -> memoryview:
+    return array.reshape(-1).view(np.uint8).data
+
+
+@dataclass(frozen=True)
+class Output:
+    array: _native.DeviceArray
+    shape: Shape
+    dtype: str
+
+    @classmethod
+    def on(cls, index: int, shape: Shape, dtype: str) -> "Output":
+        output = cls(_native.DeviceArray(index, _bytes(shape, dtype)), shape, dtype)
+        output.poison()
+        return output
+
+    def poison(self) -> None:
+        """Fills it with NaN, so that an element that is never written shows."""
+        self.array.poison(_bytes(self.shape, self.dtype))
+
+    def read(self) -> np.ndarray:
+        result = np.empty(self.shape, self.dtype)
+        self.array.download(as_bytes(result))
+        return result
+
+
+class OpenCL:
+    name = "tf_opencl"
+
+    def __init__(self, index: int) -> None:
+        self.index = index
+        self._streams: dict[tuple[int, str], tuple[int, _native.DeviceArray]] = {}
+
+    def inputs(self, case: Case, precision: Precision) -> list[_native.DeviceArray]:
+        shapes = enumerate(case.input_shapes())
+        return [self._stream(slot, precision.dtype, math.prod(shape)) for slot, shape in shapes]
+
+    def measure(self, case: Case, precision: Precision, budget: float) -> Timing:
+        value = record(case, precision)
+        program = value.compile(self.index, precision.allow_tf32)
+        output = Output.on(self.index, tuple(value.shape), precision.dtype)
+        arrays = [*self.inputs(case, precision), output.array]
+
+        def run_and_wait(times: int) -> None:
+            program.enqueue(arrays, times)
+            _native.synchronize(self.index)
+
+        return Timing(seconds_per_run(run_and_wait, budget), output.read())
+
+    def _stream(self, slot: int, dtype: str, size: int) -> _native.DeviceArray:
+        if (slot, dtype) not in self._streams or self._streams[slot, dtype][0] < size:
+            self._streams.pop((slot, dtype), None)
+            array = _native.DeviceArray(self.index, _bytes((size,), dtype))
+            array.upload(as_bytes(stream(slot, dtype, size)))
+            self._streams[slot, dtype] = size, array
+        return self._streams[slot, dtype][1]
+
+
+def _bytes(shape: Shape, dtype: str) -> int:
+    return math.prod(shape) * np.dtype(dtype).itemsize

@@ -1,0 +1,68 @@
+"""The tilings that `tf-opencl tune` has measured: one JSON file for each device and driver.
+
+The user's tables are in the cache folder. Those that come with the package serve every driver of
+their device, since a tiling is checked before use and can at worst be slow.
+"""
+
+import json
+import os
+import re
+import warnings
+from pathlib import Path
+
+from tf_opencl import _native
+
+# Raise it when a change to the kernels makes old measurements misleading.
+VERSION = 1
+SHIPPED = Path(__file__).with_name("data")
+
+
+def install() -> None:
+    """Hands each device's tables to the compiler. The user's own entries win."""
+    for index, device in enumerate(_native.devices()):
+        shipped = read(SHIPPED / f"tuning-{_slug(device.name)}.json")
+        own = read(users_path(device)) if _native.cache_dir() else {}
+        _native.set_tuning_table(index, shipped | own)
+
+
+def users_path(device: _native.DeviceInfo) -> Path:
+    if not _native.cache_dir():
+        raise ValueError("there is no cache folder for the table; set TF_OPENCL_CACHE_DIR")
+    name = _slug(f"{device.name} {device.driver_version}")
+    return Path(_native.cache_dir(), "tuning", f"{name}.json")
+
+
+def read(path: Path) -> dict[str, str]:
+    """From each product to its tiling. Empty if the file is missing, damaged or out of date."""
+    try:
+        table = json.loads(path.read_text("utf-8"))
+        if table["version"] != VERSION:
+            raise ValueError(f"it has version {table['version']}, not {VERSION}")
+        return {key: str(tiling) for key, tiling in table["tilings"].items()}
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        warnings.warn(
+            f"tf_opencl ignores {path} ({error!r}). `tf-opencl tune` writes a new one.",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+        return {}
+
+
+def write(path: Path, device: _native.DeviceInfo, tilings: dict[str, str]) -> None:
+    """Replaces the file in one step, so that no process ever reads half of it."""
+    table = {
+        "version": VERSION,
+        "device": device.name,
+        "driver": device.driver_version,
+        "tilings": dict(sorted(tilings.items())),
+    }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}.tmp")
+    draft.write_text(json.dumps(table, indent=1) + "\n", "utf-8")
+    draft.replace(path)
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9.]+", "-", text.lower()).strip("-")
