@@ -52,9 +52,9 @@ def test_an_exception_ends_the_profile(work):
 
 
 def test_tensorflows_profiler_has_the_kernels_on_the_hosts_clock(work, tmp_path):
-    with tf.profiler.experimental.Profile(str(tmp_path)), tf_opencl.profile() as p:
-        with tf.profiler.experimental.Trace("the work"):
-            work()
+    profiler = tf.profiler.experimental
+    with profiler.Profile(str(tmp_path)), tf_opencl.profile() as p, profiler.Trace("the work"):
+        work()
     space = xplane_pb2.XSpace.FromString(next(tmp_path.glob("**/*.xplane.pb")).read_bytes())
     spans = {}
     for plane in space.planes:

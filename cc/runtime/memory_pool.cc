@@ -50,6 +50,22 @@ class AddressRange {
   int64_t bytes_;
 };
 
+// Small blocks have slabs of their own. They include constants that TensorFlow keeps for ever, one
+// of which would stop a large slab from being given back.
+constexpr int64_t kSmallBlock = 64 << 10;
+
+// The slabs for one class of blocks.
+struct Arena {
+  int64_t first_slab_bytes = 0;
+  int64_t bytes_reserved = 0;
+  FreeList free;
+};
+
+struct Block {
+  int64_t bytes;
+  Arena* arena;
+};
+
 // Addresses, with either the slab behind them or the reason why there is none.
 struct Region {
   explicit Region(int64_t bytes) : addresses(bytes) {}
@@ -65,6 +81,8 @@ struct MemoryPool::State {
   explicit State(Context& context) : context(context) {
     const int64_t total = context.info().global_memory;
     stats.bytes_limit = std::min(total, GetSettings().memory_limit.value_or(total));
+    large.first_slab_bytes = std::clamp(stats.bytes_limit / 32, 16 * kMebibyte, 1024 * kMebibyte);
+    small.first_slab_bytes = large.first_slab_bytes / 8;
   }
 
   // In a forked child the mutex may be held for ever by a thread that no longer exists.
@@ -88,19 +106,20 @@ struct MemoryPool::State {
   }
 
   // Adds a slab of at least `needed` bytes, or says what stands in the way. A launch can reach
-  // only a few slabs, so each new one doubles the pool if it can.
-  std::optional<std::string> Grow(int64_t needed) {
+  // only a few slabs, so each new one doubles its arena if it can.
+  std::optional<std::string> Grow(Arena& arena, int64_t needed) {
     const DeviceInfo& info = context.info();
     const int64_t room =
         AlignDown(std::min(stats.bytes_limit - stats.bytes_reserved, info.max_allocation));
     if (needed > room) return "the limit is reached";
-    const int64_t first = std::clamp(stats.bytes_limit / 32, 16 * kMebibyte, 1024 * kMebibyte);
-    int64_t bytes = std::min(AlignUp(std::max({needed, first, stats.bytes_reserved})), room);
+    int64_t bytes =
+        std::min(AlignUp(std::max({needed, arena.first_slab_bytes, arena.bytes_reserved})), room);
     while (true) {
       try {
         auto region = std::make_unique<Region>(bytes);
         region->slab.emplace(context, bytes);
-        free.Add(Add(std::move(region)), bytes);
+        arena.free.Add(Add(std::move(region)), bytes);
+        arena.bytes_reserved += bytes;
         stats.bytes_reserved += bytes;
         return std::nullopt;
       } catch (const Error& error) {
@@ -111,18 +130,17 @@ struct MemoryPool::State {
     }
   }
 
-  bool ReleaseEmptySlabs() {
-    const int64_t before = stats.bytes_reserved;
+  void ReleaseEmptySlabs(Arena& arena) {
     for (auto it = regions.begin(); it != regions.end();) {
       const int64_t bytes = it->second->addresses.bytes();
-      if (free.TakeExactly(it->first, bytes)) {
+      if (arena.free.TakeExactly(it->first, bytes)) {
+        arena.bytes_reserved -= bytes;
         stats.bytes_reserved -= bytes;
         it = regions.erase(it);
       } else {
         ++it;
       }
     }
-    return stats.bytes_reserved < before;
   }
 
   [[noreturn]] void FailAllocation(int64_t bytes, const std::string& obstacle) const {
@@ -130,25 +148,36 @@ struct MemoryPool::State {
          " bytes (", InMebibytes(bytes), ") were asked for, but ", obstacle, ". ",
          InMebibytes(stats.bytes_in_use), " are in use of ", InMebibytes(stats.bytes_limit),
          GetSettings().memory_limit ? " (TF_OPENCL_MEMORY_LIMIT)" : "",
-         ", and the largest free block has ", InMebibytes(free.largest()), ".");
+         ", and the largest free block has ",
+         InMebibytes(std::max(small.free.largest(), large.free.largest())), ".");
   }
 
-  void MakeRoom(int64_t bytes) {
+  // An arena with a free block of this size.
+  Arena& MakeRoom(int64_t bytes) {
+    Arena& usual = bytes <= kSmallBlock ? small : large;
+    if (usual.free.largest() >= bytes) return usual;
     context.handle();  // A device that can't be opened is not out of memory.
-    std::optional<std::string> obstacle = Grow(bytes);
-    if (obstacle && ReleaseEmptySlabs()) {
+    std::optional<std::string> obstacle = Grow(usual, bytes);
+    if (!obstacle) return usual;
+    const int64_t reserved = stats.bytes_reserved;
+    ReleaseEmptySlabs(small);
+    ReleaseEmptySlabs(large);
+    if (stats.bytes_reserved < reserved) {
       // The driver keeps a released slab until the commands that use it have run.
       context.commands().Finish();
-      obstacle = Grow(bytes);
+      obstacle = Grow(usual, bytes);
+      if (!obstacle) return usual;
     }
-    if (obstacle) FailAllocation(bytes, *obstacle);
+    Arena& other = &usual == &small ? large : small;
+    if (other.free.largest() < bytes) FailAllocation(bytes, *obstacle);
+    return other;
   }
 
   Context& context;
   std::mutex mutex;
   std::map<uintptr_t, std::unique_ptr<Region>, std::greater<>> regions;  // By their start.
-  FreeList free;
-  std::unordered_map<uintptr_t, int64_t> sizes;  // Of the blocks in use.
+  Arena small, large;
+  std::unordered_map<uintptr_t, Block> blocks;  // Those in use.
   MemoryStats stats;
 };
 
@@ -165,9 +194,9 @@ void* MemoryPool::Allocate(int64_t bytes) {
     pool.FailAllocation(bytes, "the driver allows only " + InMebibytes(largest) + " in one piece");
   }
   bytes = AlignUp(bytes);
-  if (bytes > pool.free.largest()) pool.MakeRoom(bytes);
-  const uintptr_t start = *pool.free.Take(bytes);
-  pool.sizes.emplace(start, bytes);
+  Arena& arena = pool.MakeRoom(bytes);
+  const uintptr_t start = *arena.free.Take(bytes);
+  pool.blocks.emplace(start, Block{bytes, &arena});
   MemoryStats& stats = pool.stats;
   ++stats.allocations;
   stats.bytes_in_use += bytes;
@@ -192,9 +221,10 @@ void MemoryPool::Free(void* address) {
   State& pool = *state_;
   const auto lock = pool.Lock();
   const auto start = reinterpret_cast<uintptr_t>(address);
-  if (const auto block = pool.sizes.extract(start)) {
-    pool.stats.bytes_in_use -= block.mapped();
-    pool.free.Add(start, block.mapped());
+  if (const auto block = pool.blocks.extract(start)) {
+    const auto [bytes, arena] = block.mapped();
+    pool.stats.bytes_in_use -= bytes;
+    arena->free.Add(start, bytes);
   } else if (const Region* region = pool.Find(address); region && region->failure) {
     pool.regions.erase(start);
   }

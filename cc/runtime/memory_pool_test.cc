@@ -33,9 +33,9 @@ void BlocksNeverOverlapAndMergeAgain() {
            std::prev(block)->first + std::prev(block)->second <= block->first);
   }
   for (const auto& [address, bytes] : blocks) pool.Free(address);
-  EXPECT(pool.stats().bytes_in_use == 0 && pool.stats().bytes_reserved == 16 * kMiB);
+  EXPECT(pool.stats().bytes_in_use == 0 && pool.stats().bytes_reserved == 18 * kMiB);
   const Allocation whole(pool, 16 * kMiB);
-  EXPECT(pool.stats().bytes_reserved == 16 * kMiB);
+  EXPECT(pool.stats().bytes_reserved == 18 * kMiB);
 }
 
 void SlabsAreFew() {
@@ -51,12 +51,15 @@ void SlabsAreFew() {
 void EmptySlabsGoBackBeforeItFails() {
   const auto device = DeviceWith(64 * kMiB);
   MemoryPool& pool = device->memory();
-  pool.Free(pool.Allocate(30 * kMiB));
+  pool.Free(pool.Allocate(10 * kMiB));
+  const Allocation constant(pool, 4);
   const Allocation large(pool, 60 * kMiB);
   EXPECT(Throws(Code::kResourceExhausted, "60.0 MiB are in use of 64.0 MiB",
                 [&] { pool.Allocate(5 * kMiB); }));
   EXPECT(Throws(Code::kResourceExhausted, "in one piece", [&] { pool.Allocate(INT64_MAX); }));
-  EXPECT(Allocation(pool, 4 * kMiB).address() != nullptr);
+  // The second lies among the small blocks.
+  const Allocation rest(pool, 2 * kMiB), last(pool, kMiB);
+  EXPECT(last.buffer().slab == constant.buffer().slab);
 }
 
 void SettlesForWhatTheDriverHas() {

@@ -38,7 +38,7 @@ def survive_faults():
         return x * 2 + 1
 
     def launch():
-        assert np.all(fused(np.ones(next(sizes), "float32")).numpy() == 3)
+        assert np.all(fused(tf.constant(np.ones(next(sizes), "float32"))).numpy() == 3)
 
     def clear():
         empty = tf.raw_ops.TensorListReserve(

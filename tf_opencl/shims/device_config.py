@@ -1,7 +1,7 @@
-"""Four calls of `tf.config` and `tf.test` that overlook plug-in devices.
+"""Calls of `tf.config` and `tf.test` that overlook plug-in devices.
 
 `set_visible_devices([], "OPENCL")` hides nothing, `get_device_details` fails before the first op,
-`reset_memory_stats` fails, and `sync_devices` returns at once.
+`get_memory_info` gives zeros, `reset_memory_stats` fails, and `sync_devices` returns at once.
 """
 
 from typing import Any
@@ -13,7 +13,11 @@ from tf_opencl.compatibility import private, replace
 from tf_opencl.placement import DEVICE_TYPE
 
 Context = private(
-    "tensorflow.python.eager.context:Context", "config", "get_device_details", "reset_memory_stats"
+    "tensorflow.python.eager.context:Context",
+    "config",
+    "get_device_details",
+    "get_memory_info",
+    "reset_memory_stats",
 )
 sync_ops = private("tensorflow.python.framework.test_util:gen_sync_ops", "SyncDevice")
 async_wait = private("tensorflow.python.eager.context:async_wait")
@@ -22,7 +26,7 @@ async_wait = private("tensorflow.python.eager.context:async_wait")
 def install() -> None:
     _count_hidden_devices()
     _describe_devices()
-    _reset_peaks()
+    _report_memory()
     _wait_for_devices()
 
 
@@ -56,16 +60,28 @@ def _describe_devices() -> None:
         }
 
 
-def _reset_peaks() -> None:
-    stock = Context.reset_memory_stats
+def _report_memory() -> None:
+    stock_info, stock_reset = Context.get_memory_info, Context.reset_memory_stats
+
+    def native_index(context: Any, name: str) -> int | None:
+        _, is_ours, number = name.rpartition(f"{DEVICE_TYPE}:")
+        if not is_ours:
+            return None
+        stock_info(context, name)  # Raises TensorFlow's error for a device that doesn't exist.
+        return placement.native_index(int(number))
+
+    @replace(Context, "get_memory_info")
+    def get_memory_info(self: Any, dev: str) -> Any:
+        if (index := native_index(self, dev)) is None:
+            return stock_info(self, dev)
+        stats = _native.memory_stats(index)
+        return {"current": stats["bytes_in_use"], "peak": stats["peak_bytes_in_use"]}
 
     @replace(Context, "reset_memory_stats")
-    def reset_memory_stats(self: Any, dev: str) -> None:
-        _, named, number = dev.rpartition(f"{DEVICE_TYPE}:")
-        if not named:
-            return stock(self, dev)
-        self.get_memory_info(dev)  # Raises TensorFlow's error for a device that doesn't exist.
-        _native.reset_peak_memory(placement.native_index(int(number)))
+    def reset_memory_stats(self: Any, dev: str) -> Any:
+        if (index := native_index(self, dev)) is None:
+            return stock_reset(self, dev)
+        return _native.reset_peak_memory(index)
 
 
 def _wait_for_devices() -> None:
