@@ -13,6 +13,11 @@ KernelCode WriteRoutineKernel(KernelWriter& kernel) {
   constexpr int kScratchBytes = 32;
   const ir::Node* call = kernel.group().head;
   const ir::RoutineNode& routine = *call->As<ir::RoutineNode>();
+  const Target& target = kernel.target();
+  const int group_size = routine.cooperative && !target.is_gpu ? 1 : target.group_size;
+  // A lone work-item waits for nobody, and PoCL 3.1 aborts the process on some nests of loops with
+  // barriers in them, such as QR's.
+  if (group_size == 1) kernel.Declare("#undef barrier\n#define barrier(flags) (void)0");
   for (const auto& [name, value] : routine.defines)
     kernel.Declare(StrCat("#define ", name, " ", value));
   kernel.Declare(routine.source.empty() ? KernelSource(routine.file + ".cl") : routine.source);
@@ -33,8 +38,6 @@ KernelCode WriteRoutineKernel(KernelWriter& kernel) {
   for (int64_t size : routine.sizes) arguments.push_back("(long)" + kernel.Long(size));
   if (routine.cooperative) arguments.push_back("(__local void*)shared");
 
-  const Target& target = kernel.target();
-  const int group_size = routine.cooperative && !target.is_gpu ? 1 : target.group_size;
   const int items_per_group = routine.cooperative ? 1 : group_size;
   std::string body = "  const long item = group;\n  ";
   if (!routine.cooperative) {
