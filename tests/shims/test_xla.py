@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from tensorflow.python.eager import context
+from tensorflow.python.framework.function import Defun
 
 import tf_opencl
 from tf_opencl import _native
@@ -106,3 +107,11 @@ def test_keras_with_jit_compile_true():
             return model.predict(X, verbose=0)
 
     np.testing.assert_allclose(train(DEVICE, True), train(CPU, False), rtol=1e-5, atol=1e-6)
+
+
+def test_function_that_holds_a_tensorflow_1_function():
+    double = Defun(tf.float32, func_name="double")(lambda x: 2 * x)
+    for device, jit_compile in ((CPU, False), (DEVICE, True)):
+        with tf.device(device):
+            y = tf.function(lambda x: double(x), jit_compile=jit_compile)(X)
+        np.testing.assert_array_equal(y, 2 * X)

@@ -44,6 +44,11 @@ def runnable(function: Any) -> Any:
     return _twin(function, placement.in_opencl_scope(), under_mark=False)
 
 
+def _children(function: Any) -> list[Any]:
+    """Without TensorFlow 1's `Defun`s, which `tf.nn.ctc_loss` still makes and which stay as is."""
+    return [child for child in function.children if isinstance(child, AtomicFunction)]
+
+
 def _is_marked(function: Any) -> bool:
     attributes = function.cached_definition.attr
     return _MUST_COMPILE in attributes and attributes[_MUST_COMPILE].b
@@ -52,7 +57,7 @@ def _is_marked(function: Any) -> bool:
 def _holds_marks(function: Any) -> bool:
     known = _has_marks.get(function)
     if known is None:
-        known = _is_marked(function) or any(map(_holds_marks, function.children))
+        known = _is_marked(function) or any(map(_holds_marks, _children(function)))
         _has_marks[function] = known
     return known
 
@@ -115,10 +120,10 @@ def _runs_on_device(node: Any, caller_on_device: bool) -> bool:
 
 
 def _descendants(function: Any) -> Iterator[tuple[str, Any]]:
-    seen, waiting = set(), list(function.children)
+    seen, waiting = set(), _children(function)
     while waiting:
         child = waiting.pop()
         if child.name not in seen:
             seen.add(child.name)
-            waiting += child.children
+            waiting += _children(child)
             yield child.name.decode(), child
