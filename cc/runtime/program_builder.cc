@@ -15,6 +15,8 @@ constexpr int64_t kDiskBytes = int64_t{512} << 20;
 // No fast-math option belongs here: models rely on infinities and NaN. Some drivers print their
 // warnings to the user's terminal.
 std::string Options(const DeviceInfo& info) {
+  // The simulator doesn't know some of the instructions that its own optimizer and inliner emit.
+  if (info.platform == "Oclgrind") return "-cl-std=CL1.2 -w -cl-opt-disable -Dalways_inline=";
   return StrCat("-cl-std=CL1.2 -w",
                 info.has_exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
 }

@@ -23,10 +23,11 @@ def read(folder):
     """Returns the devices that gave the writer's answers."""
     restored = models.build()
     tf.train.Checkpoint(restored).read(str(folder / "checkpoint")).expect_partial()
+    exported = tf.saved_model.load(folder / "saved_model")
     answers = [
         restored(models.X),
         keras.saving.load_model(folder / "model.keras")(models.X),
-        tf.saved_model.load(folder / "saved_model").serve(models.X),
+        exported.serve(models.X),
     ]
     for logits in answers:
         np.testing.assert_allclose(logits, np.load(folder / "logits.npy"), atol=2e-3)
