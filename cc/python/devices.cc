@@ -63,7 +63,7 @@ TF_OPENCL_BINDINGS(module) {
       .def_readonly("has_fp16", &DeviceInfo::has_fp16)
       .def_readonly("has_fp64", &DeviceInfo::has_fp64)
       .def_readonly("has_subgroups", &DeviceInfo::has_subgroups);
-  // By the time of the runtime's own exit handler, a driver's compiler may be half destroyed.
+  // By the time of C's exit handlers, a driver may be half destroyed.
   py::module_::import("atexit").attr("register")(
       py::cpp_function(runtime::DrainDevices, WithoutGil()));
   module.def("devices", Devices, WithoutGil());

@@ -1,7 +1,6 @@
 #include "cc/runtime/device.h"
 
 #include <atomic>
-#include <cstdlib>
 #include <utility>
 
 #include "cc/base/settings.h"
@@ -27,7 +26,6 @@ const Machine& GetMachine() {
       found->devices.push_back(new Device(std::make_unique<Context>(std::move(device))));
     }
     discovered = true;
-    std::atexit(DrainDevices);
     return found.release();
   }();
   return *machine;

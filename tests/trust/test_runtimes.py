@@ -76,6 +76,10 @@ def match_the_cpu(platform):
         assert _native.counters()["launches"] > launches, name
         for g, w in zip(tf.nest.flatten(got), tf.nest.flatten(want), strict=True):
             np.testing.assert_allclose(g, w, rtol=1e-4, atol=1e-4, err_msg=name)
+
+
+def train_like_the_cpu(platform):
+    match_the_cpu(platform)
     with tf.device("/CPU:0"):
         want = models.trained().get_weights()
     for g, w in zip(models.trained().get_weights(), want, strict=True):
@@ -83,16 +87,23 @@ def match_the_cpu(platform):
 
 
 def test_within_the_limits_of_a_small_gpu(shim):
-    processes.run(match_the_cpu, "", **shim, SMALL_GPU="1")
+    processes.run(train_like_the_cpu, "", **shim, SMALL_GPU="1")
 
 
 @pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
-@pytest.mark.parametrize("device_class", ["gpu", pytest.param("cpu", marks=pytest.mark.slow)])
-def test_clean_under_oclgrind(device_class, tmp_path):
+@pytest.mark.parametrize(
+    ("device_class", "job"),
+    [
+        ("gpu", match_the_cpu),
+        pytest.param("gpu", train_like_the_cpu, marks=pytest.mark.slow),
+        pytest.param("cpu", train_like_the_cpu, marks=pytest.mark.slow),
+    ],
+)
+def test_clean_under_oclgrind(device_class, job, tmp_path):
     prefix = Path(shutil.which("oclgrind")).resolve().parents[1]
     log = tmp_path / "findings.txt"
     processes.run(
-        match_the_cpu,
+        job,
         "Oclgrind",
         TF_OPENCL_LIBRARY=str(next(prefix.glob("lib*/**/liboclgrind-rt.so"))),
         TF_OPENCL_DEVICE_CLASS=device_class,
@@ -109,7 +120,7 @@ def test_clean_under_oclgrind(device_class, tmp_path):
 )
 def test_on_rusticl():
     processes.run(
-        match_the_cpu,
+        train_like_the_cpu,
         "rusticl",
         OCL_ICD_VENDORS="/etc/OpenCL/vendors/rusticl.icd",
         RUSTICL_ENABLE="llvmpipe",
