@@ -120,7 +120,7 @@ def test_more_columns_than_a_band_of_tiles():
     )
 
 
-@pytest.mark.parametrize(("m", "n", "batch"), [(1, 100, 1), (100, 1, 2), (3, 5, 70)])
+@pytest.mark.parametrize(("m", "n", "batch"), [(1, 300, 1), (300, 1, 2), (3, 5, 70)])
 def test_thin_products(m, n, batch):
     a, b = inputs = random_inputs([(batch, m, 300), (batch, 300, n)], "float32")
     program = record(lambda x, y: x @ y, inputs).compile(0, allow_tf32=True)

@@ -129,7 +129,7 @@ std::vector<std::pair<std::string, std::vector<std::string>>> Tilings(const Lazy
   std::vector<std::pair<std::string, std::vector<std::string>>> products;
   for (const ir::Node* node : ir::Ancestors({x.value.node()})) {
     if (!node->As<ir::ProductNode>() ||
-        compiler::IsTooThinForTiles(*node->As<ir::ProductNode>(), target))
+        compiler::IsUnfitForTiles(*node->As<ir::ProductNode>(), target))
       continue;
     const compiler::Problem problem = compiler::ProblemOf(node, target);
     std::vector<std::string> names;

@@ -18,17 +18,26 @@ INLINE void start_loading(SLOT_PARAMETERS, Tile tile, idx k, __local uchar* stag
   end_copy_group();
 }
 
+// Work-items that each read eight sums would meet in half of the banks, so then the first fours of
+// all eights are kept apart from the second.
+INLINE uint spilled_column(uint n) {
+  if (STORE_WIDTH < 8 || IS_32_BIT) return n;
+  return n / 8 * 4 + n % 4 + n / 4 % 2 * (RESULT_COLUMNS / 2 + 4);
+}
+
 INLINE void spill_sums(const float* sums, __local float* rows) {
   // How far apart two sums are that are neighbours in the result.
   const uint next = TRANSPOSED ? 2 : is_turned_b | is_paired_b ? 4 : 1;
   const uint m = warp_row() + row_at_a(lane() / 4), n = warp_column() + row_at_b(lane() % 4 * 2);
-  rows += TRANSPOSED ? n * SUMS_PITCH + m : m * SUMS_PITCH + n;
+  rows += TRANSPOSED ? n * SUMS_PITCH + m : m * SUMS_PITCH + spilled_column(n);
 #pragma unroll
   for (uint i = 0; i < SUMS; ++i) {
     if (i & next) continue;
     const uint down = row_at_a(i / BLOCK(1, 0) * 16 + i / 2 % 2 * 8);
     const uint across = row_at_b(i % BLOCK(1, 0) / 4 * 8 + i % 2);
-    *(__local float2*)(rows + (TRANSPOSED ? across * SUMS_PITCH + down : down * SUMS_PITCH + across)) =
+    const uint offset =
+        TRANSPOSED ? across * SUMS_PITCH + down : down * SUMS_PITCH + spilled_column(across);
+    *(__local float2*)(rows + offset) =
         (float2)(sums[i], sums[i + next]);
   }
 }
@@ -42,8 +51,8 @@ INLINE void store_rows(SLOT_PARAMETERS, Tile tile, __local const float* rows) {
     float sums[STORE_ROWS * STORE_WIDTH];
 #pragma unroll
     for (uint i = 0; i < STORE_ROWS * STORE_WIDTH; i += STORE_WIDTH == 1 ? 1 : 4) {
-      __local const float* from =
-          rows + (row + i / STORE_WIDTH * row_step) * SUMS_PITCH + column + i % STORE_WIDTH;
+      __local const float* from = rows + (row + i / STORE_WIDTH * row_step) * SUMS_PITCH +
+                                  spilled_column(column + i % STORE_WIDTH);
       if (STORE_WIDTH == 1) {
         sums[i] = *from;
       } else {

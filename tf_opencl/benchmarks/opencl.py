@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tf_opencl import _native
-from tf_opencl.benchmarks.cases import Case, Shape
-from tf_opencl.benchmarks.measure import Precision, Timing, seconds_per_run, stream
+from tf_opencl.benchmarks.cases import Case, MatMul, Shape
+from tf_opencl.benchmarks.measure import PRECISIONS, Precision, Timing, seconds_per_run, stream
 
 
 def record(case: Case, precision: Precision) -> _native.Lazy:
@@ -58,12 +58,25 @@ class OpenCL:
         program = value.compile(self.index, precision.allow_tf32)
         output = Output.on(self.index, tuple(value.shape), precision.dtype)
         arrays = [*self.inputs(case, precision), output.array]
+        return Timing(self.seconds(program, arrays, budget), output.read())
 
+    def seconds(
+        self, program: _native.Program, arrays: list[_native.DeviceArray], budget: float
+    ) -> float:
         def run_and_wait(times: int) -> None:
             program.enqueue(arrays, times)
             _native.synchronize(self.index)
 
-        return Timing(seconds_per_run(run_and_wait, budget), output.read())
+        return seconds_per_run(run_and_wait, budget)
+
+    def matrix_units(self) -> dict[str, str]:
+        """The instruction that large products use, for each precision that has one."""
+        forms = {}
+        for name, precision in PRECISIONS.items():
+            value = record(MatMul(1024, 1024, 1024), precision)
+            ((_, tilings),) = value.tilings(self.index, precision.allow_tf32)
+            forms[name] = tilings[0].split()[0]
+        return {name: form for name, form in forms.items() if form not in ("cpu", "portable")}
 
     def _stream(self, slot: int, dtype: str, size: int) -> _native.DeviceArray:
         if (slot, dtype) not in self._streams or self._streams[slot, dtype][0] < size:

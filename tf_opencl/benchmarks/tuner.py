@@ -2,7 +2,6 @@
 
 import math
 import os
-import statistics
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -14,7 +13,8 @@ from tf_opencl.benchmarks.measure import Precision, error_of
 from tf_opencl.benchmarks.opencl import OpenCL, Output, record
 
 # A smaller gain may be noise, and another tiling costs another program.
-LEAST_GAIN = 1.03
+LEAST_GAIN = 1.04
+TRIAL_SECONDS = 0.004
 
 
 @dataclass
@@ -59,6 +59,10 @@ def search(
                     findings.tilings[name] = trial.seconds(program.result())
                 except RuntimeError as error:
                     findings.rejected[name] = str(error).partition("\n")[0]
+    # Once more: the device may have been cold at first, and the winner may have been lucky.
+    if winner := findings.winner:
+        findings.untuned = min(findings.untuned, trial.seconds(trial.untuned))
+        findings.tilings[winner] = trial.seconds(trial.compile(winner))
     return findings
 
 
@@ -67,6 +71,7 @@ class _Trial:
 
     def __init__(self, device: OpenCL, case: Case, precision: Precision) -> None:
         self._index, self._case, self._precision = device.index, case, precision
+        self._device = device
         self._inputs = device.inputs(case, precision)
         shape = tuple(record(case, precision).shape)
         self._expected, self._output = (
@@ -91,14 +96,7 @@ class _Trial:
         return self._compare(self._worst_square) <= limit
 
     def seconds(self, program: _native.Program) -> float:
-        """By the device's clock, which sees differences that the cost of a launch would hide."""
-        runs = 5
-        mark = _native.begin_trace(self._index)
-        program.enqueue([*self._inputs, self._output.array], runs)
-        events = _native.end_trace(self._index, mark)
-        durations = [event.duration_ns for event in events if event.is_kernel]
-        launches = len(durations) // runs
-        return 1e-9 * sum(statistics.median(durations[i::launches]) for i in range(launches))
+        return self._device.seconds(program, [*self._inputs, self._output.array], TRIAL_SECONDS)
 
     def _compare(self, program: _native.Program) -> float:
         scalar = Output.on(self._index, (), "float32")

@@ -39,7 +39,8 @@ def run(arguments: argparse.Namespace) -> Report:
     if not arguments.untuned:
         tuning_tables.install()
     rivals, absent = ([], {}) if arguments.alone else _rivals(device)
-    contestants: list[Contestant] = [OpenCL(arguments.device), *rivals]
+    ours = OpenCL(arguments.device)
+    contestants: list[Contestant] = [ours, *rivals]
 
     suites = []
     with options.progress(sum(len(suite) for _, _, suite in work), "case") as progress:
@@ -53,10 +54,12 @@ def run(arguments: argparse.Namespace) -> Report:
             suites.append(_summary(name, precision, rows))
 
     data = {"device": device.name, "driver": device.driver_version, "absent": absent}
-    report: dict[str, Any] = {**data, "suites": suites}
+    report: dict[str, Any] = {**data, "matrix_units": ours.matrix_units(), "suites": suites}
     if arguments.plot:
         plot.draw(report, arguments.plot)
     notes = [f"{device.name}, driver {device.driver_version}"]
+    units = ", ".join(f"{form} for {name}" for name, form in report["matrix_units"].items())
+    notes.append(f"Matrix units: {units or 'none'}")
     notes += [f"Without {name}: {reason}" for name, reason in absent.items()]
     ok = all(row["runs"][OpenCL.name]["right"] for suite in suites for row in suite["cases"])
     return Report(report, "\n\n".join(["\n".join(notes), *map(_text, suites)]), ok)

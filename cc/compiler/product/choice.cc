@@ -15,8 +15,6 @@
 namespace tf_opencl::compiler {
 namespace {
 
-// More sums than this spill on some GPUs, so only a measurement may choose them.
-constexpr int kMostSafeSums = 64;
 // Longer runs of additions lose accuracy, and some drivers stop long loops.
 constexpr int64_t kMaxShareLength = 1 << 16;
 
@@ -47,12 +45,10 @@ std::vector<Form> FormsFor(const Problem& problem, const Target& target) {
 // No split, and those that come closest to filling the device once, twice, and so on.
 std::set<int64_t> ShareCounts(const Problem& problem, const Tiling& tiling, int compute_units) {
   const ir::ProductNode& sizes = problem.sizes;
-  const int64_t tiles =
-      sizes.batch * CeilDiv(sizes.m, tiling.height()) * CeilDiv(sizes.n, tiling.width());
   const int64_t least = CeilDiv(sizes.k, kMaxShareLength);
   std::set<int64_t> counts;
   for (int groups = 0; groups <= std::max(tiling.resident + 1, 3); ++groups) {
-    const int64_t wanted = std::max(least, groups * compute_units / tiles);
+    const int64_t wanted = std::max(least, groups * compute_units / tiling.Tiles(sizes));
     counts.insert(CeilDiv(sizes.k, ShareLength(sizes.k, wanted)));  // So that none is empty.
   }
   return counts;
@@ -76,6 +72,13 @@ bool Works(const Tiling& tiling, const Problem& problem, const Target& target) {
   return !UsesMatrixUnits(tiling.form) ||
          tiling.LocalBytes(problem.dtype) <=
              ProvenLocalBytes(*target.device, tiling.form, problem.dtype);
+}
+
+// PTX promises 255 registers. Elsewhere many sums may spill, so only a measurement may choose them.
+bool IsSafeGuess(const Tiling& tiling, const Target& target) {
+  constexpr int kMostSafeSums = 64;
+  return tiling.form != Form::kPortable || tiling.part_m * tiling.part_n <= kMostSafeSums ||
+         EmitsPtx(*target.device, Form::kMma);
 }
 
 std::optional<Tiling> TilingNamed(const std::string& name, const Problem& problem,
@@ -125,7 +128,7 @@ Tiling ChooseTiling(const Problem& problem, const Target& target, bool may_split
   }
   for (Form form : FormsFor(problem, target)) {
     for (const Tiling& tiling : Rank(form, problem, target, may_split)) {
-      if (form != Form::kPortable || tiling.part_m * tiling.part_n <= kMostSafeSums) return tiling;
+      if (IsSafeGuess(tiling, target)) return tiling;
     }
   }
   Fail(Code::kInternal, "tf_opencl: there is no tiling for the product ", problem.Key());

@@ -13,18 +13,21 @@ struct Pace {
   double multiply;  // For each multiply-add.
   double feed;      // For each value that goes from local memory to a register.
   double load;      // For each element of a tile that comes in a full vector.
-  double step;      // The least for a step of k, however little it holds.
+  double latency;   // For a step's loads to arrive.
+  double alone;     // The share of its own work that a work-group can't overlap with that.
   double start;     // For a work-group to start and to end.
   double store;     // For each sum.
-  double launch;    // For the kernel that adds the shares of k.
+  double launch;    // For the kernel that adds the shares of k,
+  double add;       // and for each sum that it reads.
 };
 
-// In the order of Form. On matrix units, a pair of halves counts as one element.
+// In the order of Form. Those for GPUs are fitted to what `tf-opencl tune --json` measured on an
+// H200. On matrix units, a pair of halves counts as one element.
 constexpr Pace kPaces[] = {
-    {0.009, 0, 0.15, 0, 2000, 0.2, 30000},
-    {0.0042, 0.006, 0.02, 300, 1000, 0.06, 3000},
-    {0.0011, 0.002, 0.02, 250, 1500, 0.06, 3000},
-    {0.00027, 0, 0.041, 170, 1500, 0.08, 3000},
+    {0.014, 0, 0.2, 0, 0, 2000, 0.3, 30000, 0.5},
+    {0.0027, 0.0066, 0.041, 450, 0.48, 4700, 0.096, 1500, 0.3},
+    {0.0011, 0.0007, 0.024, 320, 0.42, 2500, 0.084, 3500, 0.11},
+    {0.00035, 0, 0.035, 500, 0.28, 1650, 0.084, 3500, 0.11},
 };
 
 // How much dearer an element is than one in a full vector along k.
@@ -32,9 +35,9 @@ double LoadFactor(const Problem& problem, const Tiling& tiling, bool is_left) {
   const Access access = problem.access[is_left == tiling.transposed];
   if (tiling.form == Form::kCpu) return !is_left && access.along_k ? 3 : 1;
   const int bytes = access.width * ir::SizeOf(problem.dtype);
-  if (bytes < 16) return std::sqrt(16.0 / bytes) * (bytes < 4 ? 1.5 : 1);
-  if (tiling.form != Form::kWgmma || access.along_k || ir::IsHalf(problem.dtype)) return 1;
-  return is_left ? 1.2 : 2;
+  const double narrowness = std::sqrt(static_cast<double>(ir::kVectorAlignment) / bytes);
+  if (tiling.form != Form::kWgmma || access.along_k || ir::IsHalf(problem.dtype)) return narrowness;
+  return narrowness * (is_left ? 1.2 : 1.95);  // Through registers, or turned.
 }
 
 }  // namespace
@@ -42,28 +45,30 @@ double LoadFactor(const Problem& problem, const Tiling& tiling, bool is_left) {
 double EstimateTime(const Problem& problem, const Tiling& tiling, int compute_units) {
   const Pace& pace = kPaces[static_cast<int>(tiling.form)];
   const ir::ProductNode& sizes = problem.sizes;
-  const int64_t tiles =
-      sizes.batch * CeilDiv(sizes.m, tiling.height()) * CeilDiv(sizes.n, tiling.width());
-  const int64_t groups = CeilDiv(tiles * tiling.shares, compute_units);
-  const int64_t rounds = CeilDiv(groups, tiling.resident);
-  const int64_t steps =
-      CeilDiv(std::min(sizes.k, ShareLength(sizes.k, tiling.shares)), tiling.tile_k);
+  const int64_t groups = CeilDiv(tiling.Tiles(sizes) * tiling.shares, compute_units);
+  const int64_t length = std::min(sizes.k, ShareLength(sizes.k, tiling.shares));
+  const double steps =
+      tiling.form == Form::kCpu ? 1.0 * length / tiling.tile_k : CeilDiv(length, tiling.tile_k);
 
   const double area = tiling.tile_m * tiling.tile_n;
-  const double depth =
-      UsesMatrixUnits(tiling.form) ? 32 : std::min<int64_t>(tiling.tile_k, RoundUp(sizes.k, 16));
-  const double arithmetic =
-      depth * area * (pace.multiply + pace.feed * (1.0 / tiling.part_m + 1.0 / tiling.part_n));
-  const double loads = depth * pace.load *
-                       (tiling.tile_m * LoadFactor(problem, tiling, true) +
-                        tiling.tile_n * LoadFactor(problem, tiling, false));
-  // A group of few work-items can't keep a compute unit busy by itself.
-  const double alone = tiling.form == Form::kPortable ? arithmetic * 128 / tiling.GroupSize() : 0;
-  const double step = std::max(groups * (arithmetic + loads), rounds * (pace.step + alone));
-  const double time = steps * step + rounds * pace.start + groups * area * pace.store;
+  const double feeds = 1.0 / tiling.part_m + 1.0 / tiling.part_n;
+  const double loads = tiling.tile_m * LoadFactor(problem, tiling, /*is_left=*/true) +
+                       tiling.tile_n * LoadFactor(problem, tiling, /*is_left=*/false);
+  const int depth =
+      UsesMatrixUnits(tiling.form) && ir::IsHalf(problem.dtype) ? tiling.tile_k / 2 : tiling.tile_k;
+  const double step = depth * (area * (pace.multiply + pace.feed * feeds) + loads * pace.load);
+
+  // A compute unit is bound by its throughput, or by the waiting in each round of resident groups.
+  const double throughput = groups * (steps * step + area * pace.store);
+  const double narrowness = tiling.form == Form::kPortable ? 128.0 / tiling.GroupSize() : 1;
+  const double wait =
+      pace.latency / std::max(1, tiling.stages - 1) + pace.alone * step * narrowness;
+  const double waiting =
+      CeilDiv(groups, tiling.resident) * (steps * wait + pace.start + area * pace.store);
+  const double time = std::hypot(throughput, waiting);
   if (tiling.shares == 1) return time;
-  const double partial_sums = static_cast<double>(tiling.shares) * sizes.batch * sizes.m * sizes.n;
-  return time + pace.launch + 2 * pace.store * partial_sums / compute_units;
+  return time + pace.launch +
+         pace.add * tiling.shares * sizes.batch * sizes.m * sizes.n / compute_units;
 }
 
 }  // namespace tf_opencl::compiler

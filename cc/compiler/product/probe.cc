@@ -20,6 +20,11 @@ namespace {
 // No tile fits these, and k goes more than once around the longest ring of stages.
 constexpr int64_t kM = 136, kN = 264, kK = 424;
 
+std::recursive_mutex& Mutex() {
+  static std::recursive_mutex mutex;
+  return mutex;
+}
+
 // Small integers, so that the product is exact in every type.
 int Entry(int64_t row, int64_t k) { return (row * 7 + k * 3 + row * k % 11) % 9 - 4; }
 
@@ -84,13 +89,7 @@ bool Succeeds(const Attempt& attempt) {
 
 int64_t Probe(runtime::Device& device, Form form, ir::DType dtype) {
   // Some compilers end the process over foreign assembly, so it goes only to those that emit PTX.
-  const bool emits_ptx = Succeeds([&] {
-    device.programs().Build({{StrCat("__kernel void probe_", Name(form), "(void) {}"),
-                              "probe_" + Name(form),
-                              {TargetEdit(form)}}});
-    return true;
-  });
-  if (!emits_ptx) return 0;
+  if (!EmitsPtx(device, form)) return 0;
 
   const Access rows{false, ir::kVectorAlignment / ir::SizeOf(dtype)};
   const std::vector<Tiling> tilings =
@@ -111,12 +110,25 @@ int64_t Probe(runtime::Device& device, Form form, ir::DType dtype) {
 
 }  // namespace
 
+bool EmitsPtx(runtime::Device& device, Form form) {
+  static auto& answers = *new std::map<std::tuple<runtime::Device*, Form>, bool>;
+  const std::lock_guard lock(Mutex());
+  if (const auto known = answers.find({&device, form}); known != answers.end())
+    return known->second;
+  const std::string entry = "probe_" + Name(form);
+  const bool answer = Succeeds([&] {
+    return !device.programs()
+                .Build({{StrCat("__kernel void ", entry, "(void) {}"), entry, {TargetEdit(form)}}})
+                .empty();
+  });
+  return answers[{&device, form}] = answer;
+}
+
 int64_t ProvenLocalBytes(runtime::Device& device, Form form, ir::DType dtype) {
-  static std::recursive_mutex mutex;
   static auto& proven = *new std::map<std::tuple<runtime::Device*, Form, ir::DType>, int64_t>;
   // The probe's own products come back here, and must be let through.
   static bool is_probing = false;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(Mutex());
   if (is_probing) return INT64_MAX;
   const auto key = std::tuple(&device, form, dtype);
   if (const auto known = proven.find(key); known != proven.end()) return known->second;

@@ -10,6 +10,9 @@
 
 namespace tf_opencl::compiler {
 
+// Whether the driver's binaries are PTX, for a chip that the form might run on.
+bool EmitsPtx(runtime::Device& device, Form form);
+
 // The most local memory with which the form has built on this device and has given exact products
 // of `dtype`; zero if it hasn't. The first call for each form and type waits for the device.
 int64_t ProvenLocalBytes(runtime::Device& device, Form form, ir::DType dtype);

@@ -13,12 +13,16 @@ namespace {
 
 using ir::Node;
 
+double Work(const ir::ProductNode& sizes) {
+  return static_cast<double>(sizes.batch) * sizes.m * sizes.n * sizes.k;
+}
+
 bool MayUseMatrixUnits(const ir::ProductNode& sizes, ir::DType dtype, const Target& target) {
   // Below this many multiplications a launch takes longer than they do, so float32 stays exact.
   constexpr double kLeastWork = 1 << 22;
   return target.is_gpu && !GetSettings().portable &&
          (ir::IsHalf(dtype) || (dtype == ir::DType::kFloat32 && target.allow_tf32)) &&
-         static_cast<double>(sizes.batch) * sizes.m * sizes.n * sizes.k >= kLeastWork;
+         Work(sizes) >= kLeastWork;
 }
 
 // `sources` are the tensors under the operands' views.
@@ -47,10 +51,12 @@ const Node* AsReduction(const Node* product) {
 
 }  // namespace
 
-bool IsTooThinForTiles(const ir::ProductNode& sizes, const Target& target) {
+bool IsUnfitForTiles(const ir::ProductNode& sizes, const Target& target) {
   constexpr int64_t kFewResults = 64, kManyMatrices = 64;
+  // A CPU does this many multiplications in the time of a launch, and a reduction builds faster.
+  constexpr double kLittleWork = 1 << 16;
   if (sizes.m * sizes.n <= kFewResults && sizes.batch >= kManyMatrices) return true;
-  return target.is_gpu && std::min(sizes.m, sizes.n) == 1;
+  return target.is_gpu ? std::min(sizes.m, sizes.n) == 1 : Work(sizes) <= kLittleWork;
 }
 
 Problem ProblemOf(const Node* product, const Target& target) {
@@ -68,7 +74,7 @@ Problem ProblemOf(const Node* product, const Target& target) {
 
 const Node* LowerProduct(const Node* product, const Target& target) {
   ir::ProductNode sizes = *product->As<ir::ProductNode>();
-  if (IsTooThinForTiles(sizes, target)) return AsReduction(product);
+  if (IsUnfitForTiles(sizes, target)) return AsReduction(product);
   sizes.parts = ChooseTiling(ProblemOf(product, target), target, /*may_split=*/true).shares;
   if (sizes.parts == 1) return product;
   const Node* shares =

@@ -8,8 +8,8 @@
 
 namespace tf_opencl::compiler {
 
-// Whether nearly all of any tile would be wasted. Such a product becomes a reduction.
-bool IsTooThinForTiles(const ir::ProductNode& sizes, const Target& target);
+// Whether it is too thin or too small for tiles to pay. Such a product becomes a reduction.
+bool IsUnfitForTiles(const ir::ProductNode& sizes, const Target& target);
 
 // The problem that a product poses if none of its views is stored.
 Problem ProblemOf(const ir::Node* product, const Target& target);

@@ -114,6 +114,10 @@ std::string Tiling::Name() const {
                 part_n, " s", stages, transposed ? " t" : "", " /", shares);
 }
 
+int64_t Tiling::Tiles(const ir::ProductNode& sizes) const {
+  return sizes.batch * CeilDiv(sizes.m, height()) * CeilDiv(sizes.n, width());
+}
+
 int Tiling::GroupSize() const {
   if (form == Form::kCpu) return 1;
   return tile_m / part_m * (tile_n / part_n) * (UsesMatrixUnits(form) ? kWarpSize : 1);

@@ -37,6 +37,7 @@ constexpr int kMaxCpuTile = 256;
 struct Tiling {
   // Such as "wgmma 128x256x32 16x256 s4 /5". No two tilings of a problem have the same.
   std::string Name() const;
+  int64_t Tiles(const ir::ProductNode& sizes) const;
   int GroupSize() const;
   int64_t LocalBytes(ir::DType dtype) const;
   // The tile's extent in the result.
