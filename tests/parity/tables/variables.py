@@ -2,7 +2,6 @@
 
 from ..rows import Row, normal, variable
 
-
 ROWS = [
     *(
         row
