@@ -92,6 +92,7 @@ Value MaxOverChannels(OpCall& call, const Layout& layout, const Dims& sizes) {
   const Value x = layout.ToChannelsLast(call.Input(0), "input");
   const Dims strides = layout.ToChannelsLast(WindowStrides(call), "strides");
   const int64_t size = sizes.back();
+  Require(NumElements(sizes) > 0, "ksize must be positive, but is ", sizes);
   if (NumElements(sizes) != size || strides != sizes || x.dim(-1) % size != 0 ||
       call.StringAttr("padding") == "EXPLICIT") {
     Fail(Code::kUnimplemented, "pooling over channels needs a window that spans no other axis, ",

@@ -25,12 +25,12 @@ Value Blend(const Value& average, const Value& sample, const Value& decay) {
 
 // x, moved towards zero by `amount` but not beyond.
 Value Shrink(const Value& x, const Value& amount) {
-  return generic::Sign(x) * Maximum(Abs(x) - Maximum(amount, 0), 0);
+  return generic::Sign(x) * Maximum(Abs(x) - amount, 0);
 }
 
 Value ProximalStep(const Value& var, const Value& grad, const Value& rate, const Value& l1,
                    const Value& l2) {
-  return Shrink(var - rate * grad, rate * l1) / (1 + rate * l2);
+  return Shrink(var - rate * grad, rate * Maximum(l1, 0)) / (1 + rate * l2);
 }
 
 void CheckPenalties(const Step& s, const Value& l1, const Value& l2) {
@@ -78,7 +78,8 @@ void AdagradDualAveraging(Step& s) {
   const auto [lr, l1, l2, global_step] = First<4>(s.scalars);
   const Value steps = Cast(global_step, ComputeType(lr.dtype()));
   const Value sum = s.slots[1] + s.grad, squares = s.slots[2] + Square(s.grad);
-  s.slots = {-lr * Shrink(sum, steps * l1) / (l2 * steps * lr + Sqrt(squares)), sum, squares};
+  s.slots = {-lr * Shrink(sum, steps * Maximum(l1, 0)) / (l2 * steps * lr + Sqrt(squares)), sum,
+             squares};
 }
 
 void Adadelta(Step& s) {
