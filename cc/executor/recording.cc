@@ -1,7 +1,9 @@
 #include "cc/executor/recording.h"
 
+#include <algorithm>
 #include <unordered_map>
 
+#include "cc/executor/branches.h"
 #include "cc/ir/element.h"
 #include "cc/ir/evaluate.h"
 #include "cc/ir/graph.h"
@@ -34,13 +36,13 @@ Value ConstantOf(const graph::NodeDef& node) {
 
 class Recorder : public ops::OpCall {
  public:
-  Recorder(const Subgraph& subgraph, const Environment& environment)
-      : subgraph_(subgraph), environment_(environment) {}
+  Recorder(const Subgraph& subgraph, const Environment& environment, const Decisions& decisions)
+      : subgraph_(subgraph), environment_(environment), branches_(subgraph, decisions) {}
 
   Recording Run() {
     outputs_.resize(subgraph_.steps.size());
     for (size_t next = 0; next < subgraph_.steps.size();) {
-      next = OpAt(next) == "Merge" ? Unroll(next) : RecordStep(next);
+      next = BeginsLoop(next) ? Unroll(next) : RecordStep(next);
     }
     for (const Subgraph::Source& source : subgraph_.results)
       recording_.outputs.push_back(ValueOf(source));
@@ -72,7 +74,10 @@ class Recorder : public ops::OpCall {
     const Value initial = Input(index);
     Require(value.shape() == initial.shape(), "Cannot update variable with shape ", initial.shape(),
             " using a Tensor with shape ", value.shape(), ", shapes must be equal.");
-    if (value.size() > 0) variables_[initial.node()] = ir::Cast(value, initial.dtype());
+    if (value.size() == 0) return;
+    const Value changed =
+        branches_.IfLive(StepIndex(), ir::Cast(value, initial.dtype()), Variable(index));
+    variables_[initial.node()] = changed;
   }
 
   Value Counter(uint64_t step) override {
@@ -108,14 +113,27 @@ class Recorder : public ops::OpCall {
 
   const std::string& OpAt(size_t step) const { return subgraph_.steps.at(step).node.op; }
 
+  int StepIndex() const { return static_cast<int>(step_ - subgraph_.steps.data()); }
+
+  bool BeginsLoop(size_t index) const {
+    const auto& inputs = subgraph_.steps[index].inputs;
+    return std::any_of(inputs.begin(), inputs.end(), [&](const Subgraph::Source& source) {
+      return source.step > static_cast<int>(index);
+    });
+  }
+
   // These return the step that comes next.
   size_t RecordStep(size_t index) {
     step_ = &subgraph_.steps[index];
     const std::string& name = step_->node.name;
     ir::Graph::Current().BeginOp(name);
+    if (!branches_.Enter(index)) return index + 1;
     try {
-      outputs_[index] = RunStep();
+      outputs_[index] = op() == "Merge" ? branches_.Merge(index, outputs_) : RunStep();
+      if (op() == "Switch" && OpAt(std::max(step_->inputs.at(1).step, 0)) != "LoopCond")
+        branches_.Split(index, Input(1));
     } catch (const Error& error) {
+      branches_.DoubtIfConditional(index);
       if (!subgraph_.is_cluster) throw;
       // TensorFlow replaces the tag with the place where the user made the op.
       Fail(error.code(), error.what(), "\n\t [[{{node ", name, "}}]] [Op:", op(), "]");
@@ -126,7 +144,7 @@ class Recorder : public ops::OpCall {
   size_t Unroll(size_t first_merge) {
     for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
       size_t next = first_merge;
-      for (; OpAt(next) == "Merge"; ++next) {
+      for (; BeginsLoop(next); ++next) {
         // Its inputs are the Enter, which comes before it, and the NextIteration.
         for (const Subgraph::Source& source : subgraph_.steps[next].inputs) {
           if ((source.step > static_cast<int>(next)) == (iteration > 0))
@@ -168,6 +186,7 @@ class Recorder : public ops::OpCall {
 
   const Subgraph& subgraph_;
   const Environment& environment_;
+  Branches branches_;
   const Subgraph::Step* step_ = nullptr;
   std::vector<ir::Values> outputs_;
   // What each variable that has been assigned holds now, by the node of its first value.
@@ -178,7 +197,13 @@ class Recorder : public ops::OpCall {
 }  // namespace
 
 Recording Record(const Subgraph& subgraph, const Environment& environment) {
-  return Recorder(subgraph, environment).Run();
+  for (Decisions decisions;;) {
+    try {
+      return Recorder(subgraph, environment, decisions).Run();
+    } catch (const Undecided& undecided) {
+      decisions[undecided.predicate.node()] = environment.read(undecided.predicate).at(0) != 0;
+    }
+  }
 }
 
 }  // namespace tf_opencl::executor

@@ -203,7 +203,8 @@ class Rewriter {
     for (int id : cluster.members) {
       NodeDef& member = body.nodes.emplace_back(Stripped(id));
       for (const Link& input : flow_.inputs(id)) {
-        if (!input.is_control()) member.inputs.push_back(edge_to(input));
+        if (!input.is_control() || owners_[input.node] == own)
+          member.inputs.push_back(edge_to(input));
       }
     }
     NodeDef& results = body.nodes.emplace_back();

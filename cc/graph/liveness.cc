@@ -24,12 +24,12 @@ struct Condition {
 
 class Analysis {
  public:
-  Analysis(const Dataflow& flow, const std::vector<bool>& unrolled)
-      : flow_(flow), classes_(flow.size(), kUnknown) {
+  Analysis(const Dataflow& flow, const AbsorbedFlow& absorbed)
+      : flow_(flow), absorbed_(absorbed), classes_(flow.size(), kUnknown) {
     Intern({});
     for (int id : flow.order()) {
       const int frame = flow.frame(id);
-      if (frame < 0 || !unrolled[frame]) {
+      if (frame < 0 || !absorbed.loops[frame]) {
         classes_[id] = ClassOf(id);
       } else if (classes_[id] == kUnknown) {
         int all = 0;
@@ -41,6 +41,32 @@ class Analysis {
 
   std::vector<int> classes() const { return classes_; }
 
+  std::map<Dataflow::Link, std::vector<int>> Conditionals() const {
+    std::map<Dataflow::Link, std::vector<int>> regions;
+    std::set<Dataflow::Link> irregular;
+    for (int id : flow_.order()) {
+      // A Merge belongs to the conditions that it ends.
+      std::set<Dataflow::Link> predicates;
+      if (IsSwitch({id, 0})) predicates.insert(PredicateOf(id));
+      for (const Dataflow::Link& input : flow_.inputs(id)) {
+        if (flow_.IsBackEdge(input)) continue;
+        for (const Condition& condition : Along(input)) {
+          if (condition.branch >= 0) predicates.insert(condition.subject);
+        }
+      }
+      const bool is_regular =
+          flow_.Is(id, "Merge")
+              ? !sets_[classes_[id]]->count({{id, 0}, Condition::kOpaque}) && !flow_.IsLoopMerge(id)
+              : flow_.Is(id, "Switch") || !flow_.IsControlFlow(id);
+      for (const Dataflow::Link& predicate : predicates) {
+        regions[predicate].push_back(id);
+        if (!is_regular || flow_.Is(predicate.node, "LoopCond")) irregular.insert(predicate);
+      }
+    }
+    for (const Dataflow::Link& predicate : irregular) regions.erase(predicate);
+    return regions;
+  }
+
  private:
   using Conditions = std::set<Condition>;
   static constexpr int kUnknown = -1;
@@ -51,16 +77,17 @@ class Analysis {
     return entry->second;
   }
 
+  // Identities aside, a predicate that has passed through control flow counts as another.
+  Dataflow::Link PredicateOf(int id) const {
+    Dataflow::Link predicate = flow_.inputs(id).at(1);
+    while (flow_.Is(predicate.node, "Identity")) predicate = flow_.inputs(predicate.node).at(0);
+    return predicate;
+  }
+
   Conditions Along(const Dataflow::Link& input) const {
     Conditions conditions = *sets_[classes_[input.node]];
-    const auto& switched = flow_.inputs(input.node);
-    if (IsSwitch(input) && switched.size() > 1) {
-      // Identities aside, a predicate that has passed through control flow counts as another.
-      Dataflow::Link predicate = switched[1];
-      while (flow_.Is(predicate.node, "Identity") && !flow_.inputs(predicate.node).empty()) {
-        predicate = flow_.inputs(predicate.node)[0];
-      }
-      conditions.insert({predicate, input.index});
+    if (IsSwitch(input) && !absorbed_.predicates.count(PredicateOf(input.node))) {
+      conditions.insert({PredicateOf(input.node), input.index});
     }
     return conditions;
   }
@@ -75,6 +102,7 @@ class Analysis {
     const auto& inputs = flow_.inputs(id);
     if (inputs.size() == 2 && !inputs[1].is_control()) {
       const Conditions a = Along(inputs[0]), b = Along(inputs[1]);
+      if (!(a < b) && !(b < a)) return Intern(a);
       std::vector<Condition> differing;
       std::set_symmetric_difference(a.begin(), a.end(), b.begin(), b.end(),
                                     std::back_inserter(differing));
@@ -108,6 +136,7 @@ class Analysis {
   }
 
   const Dataflow& flow_;
+  const AbsorbedFlow& absorbed_;
   std::vector<int> classes_;
   std::map<Conditions, int> numbers_;
   std::vector<const Conditions*> sets_;
@@ -115,8 +144,12 @@ class Analysis {
 
 }  // namespace
 
-std::vector<int> LivenessClasses(const Dataflow& flow, const std::vector<bool>& unrolled) {
-  return Analysis(flow, unrolled).classes();
+std::vector<int> LivenessClasses(const Dataflow& flow, const AbsorbedFlow& absorbed) {
+  return Analysis(flow, absorbed).classes();
+}
+
+std::map<Dataflow::Link, std::vector<int>> FindConditionals(const Dataflow& flow) {
+  return Analysis(flow, {std::vector<bool>(flow.frames().size()), {}}).Conditionals();
 }
 
 }  // namespace tf_opencl::graph

@@ -35,7 +35,7 @@ std::vector<int> InLoopOrder(const Dataflow& flow, std::vector<int> nodes) {
 // A node's level counts how often a path to it has left a cluster. Nodes of one level can be
 // merged, since a path that leaves them never comes back to that level.
 Clusters ByLevel(const Dataflow& flow, const Selection& selection) {
-  const std::vector<int> liveness = LivenessClasses(flow, selection.unrolled());
+  const std::vector<int> liveness = LivenessClasses(flow, selection.absorbed());
   std::vector<int> levels(flow.size(), -1);
   const auto level_of = [&](int id) {
     int level = 0;
@@ -53,7 +53,7 @@ Clusters ByLevel(const Dataflow& flow, const Selection& selection) {
     if (levels[id] >= 0) continue;
     std::vector<int> unit = {id};
     int level = level_of(id);
-    if (const int frame = flow.frame(id); frame >= 0 && selection.unrolled()[frame]) {
+    if (const int frame = flow.frame(id); frame >= 0 && selection.absorbed().loops[frame]) {
       for (int enter : flow.frames()[frame].enters) level = std::max(level, level_of(enter));
       unit = InLoopOrder(flow, flow.frames()[frame].nodes);
     }
@@ -68,19 +68,21 @@ Clusters ByLevel(const Dataflow& flow, const Selection& selection) {
   return list;
 }
 
-std::vector<int> NodesWithStrayLists(const Dataflow& flow, const Support& support,
-                                     const Clusters& clusters) {
-  std::vector<int> stray;
+// The nodes that hand a list, or a tensor that may be dead, to another cluster.
+std::vector<int> FindStrays(const Dataflow& flow, const Support& support,
+                            const Selection& selection, const Clusters& clusters) {
+  std::vector<int> strays;
   for (const std::vector<int>& nodes : clusters) {
     const std::set<int> inside(nodes.begin(), nodes.end());
     for (int id : nodes) {
-      for (size_t i = 0; i < flow.inputs(id).size(); ++i) {
-        if (TakesList(support, id, i) && !inside.count(flow.inputs(id)[i].node))
-          stray.push_back(id);
+      for (const Dataflow::Link& consumer : flow.consumers(id)) {
+        const bool must_stay =
+            selection.IsConditional(id) || TakesList(support, consumer.node, consumer.index);
+        if (must_stay && !inside.count(consumer.node)) strays.push_back(id);
       }
     }
   }
-  return stray;
+  return strays;
 }
 
 // A cluster locks its variables, and makes TensorFlow copy one whose tensor is shared. So one that
@@ -111,7 +113,7 @@ void RemoveMereReads(const Dataflow& flow, const Support& support, std::vector<i
 Clusters Partition(const Dataflow& flow, const Support& support) {
   Selection selection(flow, support);
   Clusters clusters = ByLevel(flow, selection);
-  for (std::vector<int> stray; !(stray = NodesWithStrayLists(flow, support, clusters)).empty();) {
+  for (std::vector<int> stray; !(stray = FindStrays(flow, support, selection, clusters)).empty();) {
     selection.Drop(std::move(stray));
     clusters = ByLevel(flow, selection);
   }

@@ -17,6 +17,13 @@ bool HasOutput(const SupportedOp& op, bool (*test)(DType)) {
                      [&](const Port& port) { return test(port.dtype); });
 }
 
+bool IsListOp(const NodeDef& node) { return node.op.find("TensorList") != std::string::npos; }
+
+bool IsProduct(const NodeDef& node) {
+  return node.op.find("MatMul") != std::string::npos || node.op.find("Conv") != std::string::npos ||
+         node.op == "Einsum";
+}
+
 const Port* InputPort(const Support& support, int id, int input) {
   const auto& op = support.ops[id];
   const bool exists = op && input >= 0 && input < static_cast<int>(op->signature.inputs.size());
@@ -35,24 +42,35 @@ Selection::Selection(const Dataflow& flow, const Support& support)
       support_(support),
       selected_(flow.size(), true),
       varies_(flow.size()),
-      unrolled_(flow.frames().size()) {
+      conditionals_(FindConditionals(flow)),
+      predicates_of_(flow.size()),
+      absorbed_{std::vector<bool>(flow.frames().size()), {}} {
   for (int id : flow.order()) {
     if (flow.Is(id, "LoopCond") && flow.frame(id) >= 0) {
-      unrolled_[flow.frame(id)] = HasShortBound(id) && IsWorthUnrolling(flow.frame(id));
+      absorbed_.loops[flow.frame(id)] = HasShortBound(id) && IsWorthUnrolling(flow.frame(id));
     }
   }
   for (const Dataflow::Frame& frame : flow.frames()) {
-    if (frame.parent >= 0) unrolled_[frame.parent] = false;
+    if (frame.parent >= 0) absorbed_.loops[frame.parent] = false;
+  }
+
+  // Both branches of an absorbed condition are computed, so neither may be costly.
+  for (const auto& [predicate, region] : conditionals_) {
+    if (std::any_of(region.begin(), region.end(),
+                    [&](int id) { return IsProduct(flow.node(id)) || IsListOp(flow.node(id)); }))
+      continue;
+    absorbed_.predicates.insert(predicate);
+    for (int id : region) predicates_of_[id].push_back(predicate);
   }
 
   std::vector<int> dropped;
   for (int id = 0; id < flow.size(); ++id) {
     const auto& op = support.ops[id];
-    if (!op || (NeedsItsLoop(id) && (flow.frame(id) < 0 || !unrolled_[flow.frame(id)]))) {
+    if (!op || (IsPartOfFlow(id) && !IsInAbsorbedFlow(id))) {
       dropped.push_back(id);
-    } else if (flow.node(id).op != "Const" && HasOutput(*op, ir::IsFloat) &&
-               !flow.IsControlFlow(id)) {
-      MarkVarying(id, dropped);  // The host doesn't compute with floats.
+    } else if (flow.IsControlFlow(id) ? flow.Is(id, "Merge") && !flow.IsLoopMerge(id)
+                                      : !flow.Is(id, "Const") && HasOutput(*op, ir::IsFloat)) {
+      MarkVarying(id, dropped);  // The host neither picks a branch nor computes with floats.
     }
   }
   Drop(std::move(dropped));
@@ -69,9 +87,8 @@ bool Selection::IsWorthUnrolling(int frame) const {
     if (op == "Merge" && !flow_.IsLoopMerge(id)) return false;
     if (op == "Switch" && (inputs.size() < 2 || !flow_.Is(inputs[1].node, "LoopCond")))
       return false;
-    has_list |= StartsWith(op, "TensorList");
-    has_product |=
-        op.find("MatMul") != std::string::npos || op == "Einsum" || StartsWith(op, "Conv");
+    has_list |= IsListOp(flow_.node(id));
+    has_product |= IsProduct(flow_.node(id));
     has_exit |= op == "Exit";
   }
   return has_list && has_product && has_exit;
@@ -89,17 +106,36 @@ bool Selection::HasShortBound(int condition) const {
   }
   if (op != "Less" || inputs.size() < 2) return false;
   const int limit = flow_.Origin(inputs[1]).node;
-  if (flow_.Is(limit, "Exit")) return flow_.frame(limit) >= 0 && unrolled_[flow_.frame(limit)];
+  if (flow_.Is(limit, "Exit"))
+    return flow_.frame(limit) >= 0 && absorbed_.loops[flow_.frame(limit)];
   if (!flow_.Is(limit, "Const")) return false;
   const HostTensor steps = flow_.node(limit).Get("value").Tensor();
   return steps.dtype == DType::kInt32 &&
          static_cast<uint64_t>(ir::DecodeInt(steps.bytes.data(), steps.dtype)) <= kMaxUnrolledSteps;
 }
 
-bool Selection::NeedsItsLoop(int id) const {
+// Such a node makes sense only together with the rest of its loop or condition.
+bool Selection::IsPartOfFlow(int id) const {
   return flow_.IsControlFlow(id) ||
          (support_.ops[id] &&
           HasOutput(*support_.ops[id], [](DType dtype) { return dtype == DType::kResource; }));
+}
+
+bool Selection::IsInAbsorbedFlow(int id) const {
+  if (flow_.frame(id) >= 0 && absorbed_.loops[flow_.frame(id)]) return true;
+  return std::any_of(
+      predicates_of_[id].begin(), predicates_of_[id].end(),
+      [&](const Dataflow::Link& predicate) { return absorbed_.predicates.count(predicate); });
+}
+
+bool Selection::IsConditional(int id) const {
+  return !predicates_of_[id].empty() && !flow_.Is(id, "Merge") && IsInAbsorbedFlow(id);
+}
+
+void Selection::Release(const std::vector<int>& region, std::vector<int>& dropped) const {
+  for (int id : region) {
+    if (IsPartOfFlow(id)) dropped.push_back(id);
+  }
 }
 
 void Selection::MarkVarying(int first, std::vector<int>& dropped) {
@@ -143,11 +179,12 @@ void Selection::Drop(std::vector<int> nodes) {
         nodes.push_back(input.node);
       }
     }
-    if (const int frame = flow_.frame(id); frame >= 0 && unrolled_[frame]) {
-      unrolled_[frame] = false;
-      for (int member : flow_.frames()[frame].nodes) {
-        if (NeedsItsLoop(member)) nodes.push_back(member);
-      }
+    if (const int frame = flow_.frame(id); frame >= 0 && absorbed_.loops[frame]) {
+      absorbed_.loops[frame] = false;
+      Release(flow_.frames()[frame].nodes, nodes);
+    }
+    for (const Dataflow::Link& predicate : predicates_of_[id]) {
+      if (absorbed_.predicates.erase(predicate)) Release(conditionals_.at(predicate), nodes);
     }
   }
 }

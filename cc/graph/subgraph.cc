@@ -44,7 +44,15 @@ void ReadCluster(Subgraph& subgraph, const NodeDef& cluster, const OpDefs& defin
     }
     return sources;
   };
-  for (Subgraph::Step& step : subgraph.steps) step.inputs = sources_of(step.node);
+  for (Subgraph::Step& step : subgraph.steps) {
+    for (const Subgraph::Source& source : sources_of(step.node)) {
+      if (source.index == Edge::kControl) {
+        step.controls.push_back(source.step);
+      } else {
+        step.inputs.push_back(source);
+      }
+    }
+  }
   subgraph.results = sources_of(results);
   Require(subgraph.results.size() == subgraph.outputs.size(), "a cluster lacks some outputs");
 }

@@ -11,7 +11,7 @@
 namespace tf_opencl::graph {
 
 // The op that stands for a cluster. Its attribute kBodyAttribute holds a GraphDef whose nodes are
-// in order and have no control edges. There, input i is "<kInputsNode>:i", and the last node
+// in order. There, input i is "<kInputsNode>:i", and the last node
 // lists the outputs as its inputs. A loop's nodes follow each other: Enter, Merge, the condition,
 // LoopCond, Switch, the body, NextIteration, and Exit.
 inline constexpr char kClusterOp[] = "_OpenclCluster";
@@ -33,6 +33,7 @@ struct Subgraph {
     const ops::OpSpec* spec;
     std::vector<Source> inputs;
     std::vector<ir::DType> output_types;
+    std::vector<int> controls = {};  // The steps of its control edges.
   };
 
   // `node` is of a registered op, or is a cluster.

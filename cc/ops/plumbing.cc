@@ -130,8 +130,8 @@ TF_OPENCL_REGISTER_OPS {
   for (const char* name : {"NoOp", "IdentityN", "StopGradient", "PreventGradient", "LoopCond"}) {
     Register(name, PassOn).InClustersOnly();
   }
-  // The executor unrolls loops, and so decides which input a Merge takes and which side of a Switch
-  // runs.
+  // The executor follows loops and conditions, and decides which input a Merge takes and which side
+  // of a Switch runs.
   constexpr TypeSet kWithHandles = kAllTypes | DType::kResource | DType::kVariant;
   for (const char* name : {"Identity", "Enter", "Merge", "Switch", "NextIteration", "Exit"}) {
     Register(name, [](OpCall& call) { return Values(call.num_outputs(), call.Input(0)); })

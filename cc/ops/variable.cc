@@ -25,7 +25,10 @@ OpFunction Assignment(Value (*combine)(const Value&, const Value&)) {
   };
 }
 
+Results VariableShape(OpCall& call) { return IntConstant(call.Variable(0).shape()); }
+
 TF_OPENCL_REGISTER_OPS {
+  Register("VariableShape", VariableShape).Host({"output"}).ShapeOnly().InClustersOnly();
   // Alone, these two just share a tensor with the variable.
   Register("ReadVariableOp", VariableOfType).Types("dtype", kStorable).InClustersOnly();
   Register("AssignVariableOp", Assignment([](const Value&, const Value& x) { return x; }))
