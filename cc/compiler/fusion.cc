@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "cc/compiler/dependencies.h"
+#include "cc/compiler/reduce_layout.h"
 #include "cc/ir/graph.h"
 
 namespace tf_opencl::compiler {
@@ -24,19 +25,6 @@ constexpr size_t kSiblingsTried = 4;
 bool SameShape(const ir::ReduceNode& a, const ir::ReduceNode& b) {
   return a.outer == b.outer && a.length == b.length && a.inner == b.inner && a.parts == b.parts &&
          a.is_window == b.is_window;
-}
-
-// Whether `read` hands each element the result of the reduction that it went into.
-bool Undoes(const Read& read, const ir::ReduceNode& reduce) {
-  const auto* view = read.through->As<ir::ViewNode>();
-  if (!view || read.is_indirect || view->offset != 0 || reduce.parts > 1) return false;
-  std::vector<std::pair<int64_t, int64_t>> wanted, found;
-  if (reduce.outer > 1) wanted.emplace_back(reduce.outer, reduce.inner);
-  wanted.emplace_back(reduce.length, 0);
-  if (reduce.inner > 1) wanted.emplace_back(reduce.inner, 1);
-  for (const auto& axis : view->axes)
-    found.emplace_back(axis.size, axis.padded() ? -1 : axis.stride);
-  return found == wanted;
 }
 
 // The elements that are visited to compute `anchor`.
@@ -156,8 +144,8 @@ class Fuser {
     for (const Read& read : expression.reads) {
       const int source = GroupOf(read.source);
       if (source == id) {
-        if (read.through &&
-            !(reduce && read.source->size == group.head->size && Undoes(read, *reduce))) {
+        if (read.through && !(reduce && read.source->size == group.head->size &&
+                              !read.is_indirect && SpreadsResult(read.through, *reduce))) {
           return false;
         }
       } else if (source >= 0 && order_.DependsOn(source, id)) {

@@ -1,6 +1,8 @@
 #include "cc/compiler/reduce_layout.h"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "cc/base/arithmetic.h"
 
@@ -48,7 +50,23 @@ int64_t ChooseParts(const ir::ReduceNode& reduce, const Target& target) {
   if (target.is_gpu && serial > kStepsPerLaunch && 2 * busy < target.parallelism) {
     parts = std::max(parts, std::min(target.parallelism / busy, serial / kMinSteps));
   }
+  // Equal parts waste nothing, and let a variance be taken in one pass.
+  for (int64_t near = parts; parts > 1 && near < 2 * parts; ++near) {
+    if ((reduce.inner == 1 ? whole.steps : reduce.length) % near == 0) return near;
+  }
   return parts;
+}
+
+bool SpreadsResult(const ir::Node* node, const ir::ReduceNode& reduce) {
+  const auto* view = node->As<ir::ViewNode>();
+  if (!view || view->offset != 0 || reduce.parts > 1) return false;
+  std::vector<std::pair<int64_t, int64_t>> wanted, found;
+  if (reduce.outer > 1) wanted.emplace_back(reduce.outer, reduce.inner);
+  wanted.emplace_back(reduce.length, 0);
+  if (reduce.inner > 1) wanted.emplace_back(reduce.inner, 1);
+  for (const auto& axis : view->axes)
+    found.emplace_back(axis.size, axis.padded() ? -1 : axis.stride);
+  return found == wanted && node->operands[0]->size == reduce.outer * reduce.inner;
 }
 
 }  // namespace tf_opencl::compiler

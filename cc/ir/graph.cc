@@ -1,6 +1,7 @@
 #include "cc/ir/graph.h"
 
 #include <algorithm>
+#include <iterator>
 #include <unordered_set>
 #include <utility>
 
@@ -69,6 +70,41 @@ std::string KeyOf(const Node& node) {
   return std::move(writer.key);
 }
 
+Nodes Transform(const Nodes& roots, const Substitutions& substitutions,
+                const std::function<const Node*(const Node*)>& replace) {
+  Graph& graph = Graph::Current();
+  Nodes replaced(graph.num_nodes());
+  const auto translate = [&](Nodes nodes) {
+    for (const Node*& node : nodes) node = replaced[node->id];
+    return nodes;
+  };
+  // Nodes are taken in their order, except that a substitute may need later ones first.
+  Nodes pending = Ancestors(roots);
+  std::reverse(pending.begin(), pending.end());
+  while (!pending.empty()) {
+    const Node* node = pending.back();
+    const auto substitute = substitutions.find(node);
+    const Nodes needed =
+        substitute == substitutions.end() ? node->operands : Nodes{substitute->second};
+    const size_t before = pending.size();
+    std::copy_if(needed.rbegin(), needed.rend(), std::back_inserter(pending),
+                 [&](const Node* operand) { return !replaced[operand->id]; });
+    if (pending.size() > before) continue;
+    pending.pop_back();
+    if (replaced[node->id]) continue;
+    graph.ResumeOp(node->origin);
+    Nodes operands = translate(needed);
+    if (substitute != substitutions.end()) {
+      replaced[node->id] = operands[0];
+    } else {
+      const bool same = operands == node->operands;
+      replaced[node->id] = replace(
+          same ? node : AddNode(node->detail, node->dtype, node->size, std::move(operands)));
+    }
+  }
+  return translate(roots);
+}
+
 }  // namespace
 
 Graph::Scope::Scope(Graph& graph) : outer_(std::exchange(current_graph, &graph)) {}
@@ -125,20 +161,12 @@ Nodes Ancestors(const Nodes& roots) {
 }
 
 Nodes Rewrite(const Nodes& roots, const std::function<const Node*(const Node*)>& replace) {
-  Graph& graph = Graph::Current();
-  Nodes replaced(graph.num_nodes());
-  const auto translate = [&](Nodes nodes) {
-    for (const Node*& node : nodes) node = replaced[node->id];
-    return nodes;
-  };
-  for (const Node* node : Ancestors(roots)) {
-    graph.ResumeOp(node->origin);
-    Nodes operands = translate(node->operands);
-    const bool same = operands == node->operands;
-    replaced[node->id] =
-        replace(same ? node : AddNode(node->detail, node->dtype, node->size, std::move(operands)));
-  }
-  return translate(roots);
+  return Transform(roots, {}, replace);
+}
+
+Nodes Substitute(const Nodes& roots, const Substitutions& substitutions) {
+  if (substitutions.empty()) return roots;
+  return Transform(roots, substitutions, [](const Node* node) { return node; });
 }
 
 }  // namespace tf_opencl::ir

@@ -62,6 +62,10 @@ Nodes Ancestors(const Nodes& roots);
 // Returns what the roots became.
 Nodes Rewrite(const Nodes& roots, const std::function<const Node*(const Node*)>& replace);
 
+// Puts each substitute in the place of its node. No node may come to depend on itself.
+using Substitutions = std::unordered_map<const Node*, const Node*>;
+Nodes Substitute(const Nodes& roots, const Substitutions& substitutions);
+
 }  // namespace tf_opencl::ir
 
 #endif  // TF_OPENCL_CC_IR_GRAPH_H_

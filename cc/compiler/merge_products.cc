@@ -1,0 +1,135 @@
+#include "cc/compiler/merge_products.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "cc/ir/graph.h"
+#include "cc/ir/ir.h"
+
+namespace tf_opencl::compiler {
+namespace {
+
+using ir::Node;
+using ir::Nodes;
+using ir::Value;
+
+// Gathering the operands costs a launch or two.
+constexpr size_t kMinProducts = 4;
+// A product with more rows fills a device by itself.
+constexpr int64_t kMaxRows = 1024;
+
+const ir::ProductNode* AsPlainProduct(const Node* node) {
+  const auto* product = node->As<ir::ProductNode>();
+  return product && product->batch == 1 ? product : nullptr;
+}
+
+Value Left(const Node* node) {
+  return {node->operands[0], {AsPlainProduct(node)->m, AsPlainProduct(node)->k}};
+}
+
+Value Right(const Node* node) {
+  return {node->operands[1], {AsPlainProduct(node)->k, AsPlainProduct(node)->n}};
+}
+
+// Those of `family` whose operands depend on none of it.
+Nodes Independent(const Nodes& nodes, const Nodes& family) {
+  std::vector<bool> follows(nodes.back()->id + 1);
+  for (const Node* member : family) follows[member->id] = true;
+  const auto has_following_operand = [&](const Node* node) {
+    return std::any_of(node->operands.begin(), node->operands.end(),
+                       [&](auto* operand) { return follows[operand->id]; });
+  };
+  for (const Node* node : nodes)
+    follows[node->id] = follows[node->id] || has_following_operand(node);
+  Nodes independent = family;
+  independent.erase(std::remove_if(independent.begin(), independent.end(), has_following_operand),
+                    independent.end());
+  return independent;
+}
+
+// Merges one family at most, as that changes what depends on what.
+ir::Substitutions StackRows(const Nodes& roots) {
+  const Nodes nodes = ir::Ancestors(roots);
+  std::map<std::pair<int, int64_t>, Nodes> families;
+  for (const Node* node : nodes) {
+    const auto* product = AsPlainProduct(node);
+    if (product && product->m <= kMaxRows)
+      families[{node->operands[1]->id, product->k}].push_back(node);
+  }
+  for (const auto& [key, family] : families) {
+    if (family.size() < kMinProducts) continue;
+    const Nodes members = Independent(nodes, family);
+    if (members.size() < kMinProducts) continue;
+    ir::Graph::Current().ResumeOp(members[0]->origin);
+    ir::Values rows;
+    for (const Node* member : members) rows.push_back(Left(member));
+    const Value merged = MatMul(Concat(rows, 0), Right(members[0]));
+    ir::Substitutions substitutions;
+    int64_t first = 0;
+    for (const Node* member : members) {
+      substitutions[member] = SliceAxis(merged, 0, first, Left(member).dim(0)).node();
+      first += Left(member).dim(0);
+    }
+    return substitutions;
+  }
+  return {};
+}
+
+// Null if the sum has too few products.
+const Node* MergeSum(const Node* sum, const std::vector<int>& uses) {
+  ir::Values lefts, rights, others;
+  for (Nodes pending = sum->operands; !pending.empty();) {
+    const Node* term = pending.back();
+    pending.pop_back();
+    const auto* product = uses[term->id] == 1 ? AsPlainProduct(term) : nullptr;
+    // Copying the operands must cost less than storing the product.
+    const bool merges = product &&
+                        product->k * (product->m + product->n) <= product->m * product->n &&
+                        (lefts.empty() ||
+                         (product->m == lefts[0].dim(1) && Left(term).dtype() == lefts[0].dtype()));
+    if (merges) {
+      lefts.push_back(SwapAxes(Left(term), 0, 1));
+      rights.push_back(Right(term));
+    } else if (term->Is(ir::MapOp::kAdd) && uses[term->id] == 1) {
+      pending.insert(pending.end(), term->operands.begin(), term->operands.end());
+    } else {
+      others.emplace_back(term, ir::Dims{term->size});
+    }
+  }
+  if (lefts.size() < kMinProducts) return nullptr;
+  ir::Graph::Current().ResumeOp(sum->origin);
+  Value total = Flatten(MatMul(SwapAxes(Concat(lefts, 0), 0, 1), Concat(rights, 0)));
+  for (const Value& other : others) total = total + other;
+  return total.node();
+}
+
+ir::Substitutions JoinSums(const Nodes& roots) {
+  const Nodes nodes = ir::Ancestors(roots);
+  std::vector<int> uses(ir::Graph::Current().num_nodes()), uses_as_term(uses.size());
+  for (const Node* root : roots) ++uses[root->id];
+  for (const Node* node : nodes) {
+    for (const Node* operand : node->operands) {
+      ++uses[operand->id];
+      uses_as_term[operand->id] += node->Is(ir::MapOp::kAdd);
+    }
+  }
+  ir::Substitutions substitutions;
+  for (const Node* node : nodes) {
+    if (!node->Is(ir::MapOp::kAdd) || (uses[node->id] == 1 && uses_as_term[node->id] == 1))
+      continue;
+    if (const Node* merged = MergeSum(node, uses)) substitutions[node] = merged;
+  }
+  return substitutions;
+}
+
+}  // namespace
+
+Nodes MergeProducts(const Nodes& given) {
+  Nodes roots = ir::Substitute(given, JoinSums(given));
+  for (ir::Substitutions next; !(next = StackRows(roots)).empty();)
+    roots = ir::Substitute(roots, next);
+  return roots;
+}
+
+}  // namespace tf_opencl::compiler

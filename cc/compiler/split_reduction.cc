@@ -1,0 +1,71 @@
+#include "cc/compiler/split_reduction.h"
+
+#include <optional>
+
+#include "cc/compiler/reduce_layout.h"
+#include "cc/ir/graph.h"
+#include "cc/ir/views.h"
+
+namespace tf_opencl::compiler {
+namespace {
+
+using ir::Node;
+using ir::Value;
+
+// The sum of (x - center)^2, with one center for each element of the result.
+struct Deviations {
+  const Node* x;
+  const Node* center;
+};
+
+std::optional<Deviations> AsDeviations(const Node* node) {
+  const ir::ReduceNode& reduce = *node->As<ir::ReduceNode>();
+  const Node* square = node->operands[0];
+  if (reduce.reduction != ir::Reduction::kSum || !ir::IsFloat(node->dtype) ||
+      !square->Is(ir::MapOp::kMul) || square->operands[0] != square->operands[1] ||
+      !square->operands[0]->Is(ir::MapOp::kSub)) {
+    return std::nullopt;
+  }
+  const ir::Nodes& sides = square->operands[0]->operands;
+  for (int i : {0, 1}) {
+    if (SpreadsResult(sides[i], reduce)) return Deviations{sides[1 - i], sides[i]->operands[0]};
+  }
+  return std::nullopt;
+}
+
+Value ReduceParts(const ir::ReduceNode& split, const Node* operand) {
+  const ir::Dims shape = {split.outer, split.parts, split.inner};
+  return {ir::AddNode(split, operand->dtype, ir::NumElements(shape), {operand}), shape};
+}
+
+// A variance would have to wait for the mean, and read all of x again. Instead each part measures
+// from its own first element, which keeps the squares from cancelling, and moves to the center
+// afterwards.
+Value DeviationsOfParts(const ir::ReduceNode& split, const Deviations& deviations) {
+  const int64_t length = split.length / split.parts;
+  const Value x(deviations.x, {split.outer * split.parts, length, split.inner});
+  const Value offsets = x - ir::Strided(x, x.shape(), {length * split.inner, 0, 1});
+  const Value sum = ReduceParts(split, offsets.node());
+  const Value squares = ReduceParts(split, Square(offsets).node());
+  const Value shift =
+      Value(deviations.center, {split.outer, 1, split.inner}) - Reshape(Pick(x, 1, 0), sum.shape());
+  return Maximum(squares + shift * (shift * length - 2 * sum), 0);
+}
+
+}  // namespace
+
+const Node* SplitReduction(const Node* node, const Target& target) {
+  const auto* whole = node->As<ir::ReduceNode>();
+  const int64_t parts = whole && whole->parts == 1 ? ChooseParts(*whole, target) : 1;
+  if (parts == 1) return node;
+  ir::ReduceNode first = *whole, second = *whole;
+  first.parts = second.length = parts;
+  // Vectors of any width must not straddle two parts.
+  const bool is_even = whole->length % (whole->inner == 1 ? 4 * parts : parts) == 0;
+  const std::optional<Deviations> deviations = is_even ? AsDeviations(node) : std::nullopt;
+  const Value partial =
+      deviations ? DeviationsOfParts(first, *deviations) : ReduceParts(first, node->operands[0]);
+  return SplitReduction(ir::AddNode(second, node->dtype, node->size, {partial.node()}), target);
+}
+
+}  // namespace tf_opencl::compiler
