@@ -104,6 +104,29 @@ const Node* MergeSum(const Node* sum, const std::vector<int>& uses) {
   return total.node();
 }
 
+// The gradient of a matrix that was broadcast over a batch. Null for any other node.
+const Node* MergeBatchSum(const Node* sum, const std::vector<int>& uses) {
+  const auto* reduce = sum->As<ir::ReduceNode>();
+  if (!reduce || reduce->reduction != ir::Reduction::kSum) return nullptr;
+  const Node* term = sum->operands[0];
+  // Half terms need no rounding once they are never stored. A cast of the user's own stays.
+  if (term->Is(ir::MapOp::kCast) && ir::IsHalf(term->operands[0]->dtype) && uses[term->id] == 1) {
+    const Node* rounded = term->operands[0];
+    if (rounded->Is(ir::MapOp::kCast) && uses[rounded->id] == 1 &&
+        rounded->origin == rounded->operands[0]->origin) {
+      term = rounded->operands[0];
+    }
+  }
+  const auto* product = term->As<ir::ProductNode>();
+  if (!product || uses[term->id] > 1 || term->dtype != sum->dtype ||
+      reduce->inner != product->m * product->n)
+    return nullptr;
+  ir::Graph::Current().ResumeOp(term->origin);
+  const Value left(term->operands[0], {reduce->outer, reduce->length, product->m, product->k});
+  const Value right(term->operands[1], {reduce->outer, reduce->length * product->k, product->n});
+  return MatMul(Reshape(SwapAxes(left, 1, 2), {reduce->outer, product->m, -1}), right).node();
+}
+
 ir::Substitutions JoinSums(const Nodes& roots) {
   const Nodes nodes = ir::Ancestors(roots);
   std::vector<int> uses(ir::Graph::Current().num_nodes()), uses_as_term(uses.size());
@@ -116,9 +139,10 @@ ir::Substitutions JoinSums(const Nodes& roots) {
   }
   ir::Substitutions substitutions;
   for (const Node* node : nodes) {
-    if (!node->Is(ir::MapOp::kAdd) || (uses[node->id] == 1 && uses_as_term[node->id] == 1))
-      continue;
-    if (const Node* merged = MergeSum(node, uses)) substitutions[node] = merged;
+    const bool ends_sum =
+        node->Is(ir::MapOp::kAdd) && (uses[node->id] > 1 || uses_as_term[node->id] == 0);
+    const Node* merged = ends_sum ? MergeSum(node, uses) : MergeBatchSum(node, uses);
+    if (merged) substitutions[node] = merged;
   }
   return substitutions;
 }

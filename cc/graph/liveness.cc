@@ -49,7 +49,7 @@ class Analysis {
       std::set<Dataflow::Link> predicates;
       if (IsSwitch({id, 0})) predicates.insert(PredicateOf(id));
       for (const Dataflow::Link& input : flow_.inputs(id)) {
-        if (flow_.IsBackEdge(input)) continue;
+        if (flow_.IsBackEdge(input) || (input.is_control() && flow_.Is(id, "Merge"))) continue;
         for (const Condition& condition : Along(input)) {
           if (condition.branch >= 0) predicates.insert(condition.subject);
         }
@@ -100,7 +100,9 @@ class Analysis {
   // The two sides of one condition make up what held before it.
   int ClassOfMerge(int id) {
     const auto& inputs = flow_.inputs(id);
-    if (inputs.size() == 2 && !inputs[1].is_control()) {
+    // A Merge waits for its control inputs, but lives whether or not they do.
+    if (std::count_if(inputs.begin(), inputs.end(),
+                      [](auto& input) { return !input.is_control(); }) == 2) {
       const Conditions a = Along(inputs[0]), b = Along(inputs[1]);
       if (!(a < b) && !(b < a)) return Intern(a);
       std::vector<Condition> differing;

@@ -121,15 +121,19 @@ bool Selection::IsPartOfFlow(int id) const {
           HasOutput(*support_.ops[id], [](DType dtype) { return dtype == DType::kResource; }));
 }
 
-bool Selection::IsInAbsorbedFlow(int id) const {
-  if (flow_.frame(id) >= 0 && absorbed_.loops[flow_.frame(id)]) return true;
-  return std::any_of(
+int Selection::AbsorbedPredicates(int id) const {
+  return std::count_if(
       predicates_of_[id].begin(), predicates_of_[id].end(),
       [&](const Dataflow::Link& predicate) { return absorbed_.predicates.count(predicate); });
 }
 
+bool Selection::IsInAbsorbedFlow(int id) const {
+  return (flow_.frame(id) >= 0 && absorbed_.loops[flow_.frame(id)]) || AbsorbedPredicates(id) > 0;
+}
+
+// A Merge ends one of its conditions.
 bool Selection::IsConditional(int id) const {
-  return !predicates_of_[id].empty() && !flow_.Is(id, "Merge") && IsInAbsorbedFlow(id);
+  return AbsorbedPredicates(id) > int{flow_.Is(id, "Merge")};
 }
 
 void Selection::Release(const std::vector<int>& region, std::vector<int>& dropped) const {
@@ -170,7 +174,12 @@ void Selection::Drop(std::vector<int> nodes) {
     if (!is_steady) MarkVarying(id, nodes);
 
     for (const Dataflow::Link& consumer : flow_.consumers(id)) {
-      if (TakesList(support_, consumer.node, consumer.index)) nodes.push_back(consumer.node);
+      // TensorFlow folds constants once more after this pass. Unless it finds the Identity nodes
+      // behind the Switch that opens a condition, it makes a cycle there and runs the wrong branch.
+      const bool is_pivot = flow_.Is(id, "Switch") && flow_.Is(consumer.node, "Identity") && op &&
+                            op->signature.inputs[0].dtype == DType::kBool;
+      if (is_pivot || TakesList(support_, consumer.node, consumer.index))
+        nodes.push_back(consumer.node);
     }
     for (const Dataflow::Link& input : flow_.inputs(id)) {
       const auto& producer = support_.ops[input.node];

@@ -30,6 +30,7 @@ class Selection {
   bool IsWorthUnrolling(int frame) const;
   bool HasShortBound(int condition) const;
   bool IsPartOfFlow(int id) const;
+  int AbsorbedPredicates(int id) const;
   bool IsInAbsorbedFlow(int id) const;
   void Release(const std::vector<int>& region, std::vector<int>& dropped) const;
   void MarkVarying(int id, std::vector<int>& dropped);
