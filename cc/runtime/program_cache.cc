@@ -10,6 +10,7 @@
 #include "cc/base/lru_cache.h"
 #include "cc/runtime/context.h"
 #include "cc/runtime/program_builder.h"
+#include "cc/runtime/progress.h"
 
 namespace tf_opencl::runtime {
 namespace {
@@ -56,6 +57,7 @@ struct ProgramCache::State {
   void BuildAll(const std::vector<Job>& jobs) {
     std::atomic<size_t> next{0};
     std::vector<std::exception_ptr> failures(jobs.size());
+    Progress progress("building kernels", jobs.size());
     RunOnThreads(std::min<size_t>(jobs.size(), std::thread::hardware_concurrency()), [&] {
       for (size_t i = next++; i < jobs.size(); i = next++) {
         try {
@@ -63,6 +65,7 @@ struct ProgramCache::State {
           std::lock_guard lock(entry.building);
           if (!entry.built) entry.kernel = builder.Build(*jobs[i].source);
           entry.built = true;
+          progress.Advance();
         } catch (...) {
           failures[i] = std::current_exception();
           next = jobs.size();
