@@ -1,18 +1,49 @@
-"""Runs Python in a process of its own, for what can happen only once in a process."""
+"""Runs code or a test module's function in a new process, for what a process can do only once."""
 
 import os
 import subprocess
 import sys
+from collections import namedtuple
+from pathlib import Path
+
+TIMEOUT = 600
+
+Written = namedtuple("Written", ["stdout", "stderr"])
 
 
-def run_python(code, *, status=0, timeout=300, **environment):
-    """Runs `code` with these environment variables added, and checks its exit status."""
-    done = subprocess.run(
-        [sys.executable, "-c", code],
-        env=os.environ | environment,
-        capture_output=True,
-        text=True,
-        timeout=timeout,
+def start(function, *arguments, **environment):
+    module = function.__module__
+    root = Path(sys.modules[module].__file__).parents[module.count(".")]
+    code = (
+        f"import sys; sys.path.insert(0, {str(root)!r}); "
+        f"import {module} as module; module.{function.__name__}(*sys.argv[1:])"
     )
-    assert done.returncode == status, done.stdout + done.stderr
-    return done
+    return _start(code, arguments, environment)
+
+
+def _start(code, arguments, environment):
+    return subprocess.Popen(
+        [sys.executable, "-c", code, *map(str, arguments)],
+        env={**os.environ, **environment},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish(process, status=0):
+    """Returns what the process wrote to its output and to its error stream."""
+    try:
+        output, errors = process.communicate(timeout=TIMEOUT)
+    finally:
+        process.kill()
+    assert process.returncode == status, output[-2000:] + errors[-6000:]
+    return Written(output, errors)
+
+
+def run(function, *arguments, **environment):
+    return finish(start(function, *arguments, **environment))
+
+
+def run_python(code, *, status=0, **environment):
+    return finish(_start(code, (), environment), status)

@@ -5,12 +5,11 @@ import itertools
 import os
 
 import numpy as np
+import processes
 import pytest
 import tensorflow as tf
 
 import tf_opencl
-
-from . import processes
 
 OUT_OF_RESOURCES = -5
 

@@ -4,12 +4,11 @@ import gc
 from pathlib import Path
 
 import numpy as np
+import processes
 import pytest
 import tensorflow as tf
 
 from tf_opencl import _native
-
-from . import processes
 
 MIB = 1 << 20
 

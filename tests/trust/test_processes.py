@@ -5,11 +5,10 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import processes
 import tensorflow as tf
 
 import tf_opencl  # noqa: F401
-
-from . import processes
 
 
 def test_threads_share_the_device_and_a_variable():

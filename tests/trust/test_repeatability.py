@@ -3,11 +3,12 @@
 import hashlib
 
 import numpy as np
+import processes
 import tensorflow as tf
 
 import tf_opencl  # noqa: F401
 
-from . import models, processes
+from . import models
 
 
 def print_digest():

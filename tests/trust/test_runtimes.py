@@ -4,12 +4,13 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import processes
 import pytest
 import tensorflow as tf
 
 from tf_opencl import _native
 
-from . import models, processes
+from . import models
 
 _rng = np.random.default_rng(0)
 

@@ -1,8 +1,10 @@
 """Checkpoints, .keras files and SavedModels pass between the device and stock TensorFlow."""
 
+import processes
+
 import tf_opencl  # noqa: F401
 
-from . import exchange, processes
+from . import exchange
 
 
 def test_both_ways(tmp_path):
