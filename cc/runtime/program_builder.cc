@@ -2,8 +2,10 @@
 
 #include <utility>
 
+#include "cc/base/replace.h"
 #include "cc/base/settings.h"
 #include "cc/runtime/builtin_declarations.h"
+#include "cc/runtime/compiler_quirks.h"
 #include "cc/runtime/context.h"
 #include "cc/runtime/kernel.h"
 
@@ -11,21 +13,6 @@ namespace tf_opencl::runtime {
 namespace {
 
 constexpr int64_t kDiskBytes = int64_t{512} << 20;
-
-// No fast-math option belongs here: models rely on infinities and NaN. Some drivers print their
-// warnings to the user's terminal.
-std::string Options(const DeviceInfo& info) {
-  // The simulator doesn't know some of the instructions that its own optimizer and inliner emit.
-  if (info.platform == "Oclgrind") return "-cl-std=CL1.2 -w -cl-opt-disable -Dalways_inline=";
-  return StrCat("-cl-std=CL1.2 -w",
-                info.has_exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
-}
-
-// PoCL has a cache of its own. Asked for a binary, it compiles the kernel a second time, for
-// work-groups of any size.
-bool BinariesAreCheap(const DeviceInfo& info) {
-  return info.platform != "Portable Computing Language";
-}
 
 std::string BuildLog(cl_program program, cl_device_id device) {
   try {
@@ -45,11 +32,8 @@ std::string BinaryOf(cl_program program) {
 
 std::string Edited(std::string binary, const std::vector<BinaryEdit>& edits) {
   for (const auto& [from, to] : edits) {
-    size_t at = binary.find(from);
-    Ensure(at != std::string::npos, "the driver's binary doesn't contain '", from, "'");
-    for (; at != std::string::npos; at = binary.find(from, at + to.size())) {
-      binary.replace(at, from.size(), to);
-    }
+    Ensure(binary.find(from) != binary.npos, "the driver's binary doesn't contain '", from, "'");
+    binary = ReplaceAll(std::move(binary), from, to);
   }
   return binary;
 }
@@ -58,7 +42,7 @@ std::string Edited(std::string binary, const std::vector<BinaryEdit>& edits) {
 
 ProgramBuilder::ProgramBuilder(Context& context)
     : context_(context),
-      options_(Options(context.info())),
+      options_(BuildOptions(context.info())),
       uses_disk_(BinariesAreCheap(context.info()) && !GetSettings().cache_dir.empty()),
       disk_(GetSettings().cache_dir + "/programs", kDiskBytes) {}
 
@@ -119,8 +103,9 @@ void ProgramBuilder::Store(const std::string& key, cl_program program) {
   }
 }
 
-std::shared_ptr<Kernel> ProgramBuilder::Build(const ProgramSource& source) {
+std::shared_ptr<Kernel> ProgramBuilder::Build(ProgramSource source) {
   const DeviceInfo& info = context_.info();
+  source.text = Adapted(std::move(source.text), info);
   std::string key = StrJoin(
       {info.platform, info.name, info.opencl_version, info.driver_version, options_, source.text},
       "\n");
@@ -133,8 +118,10 @@ std::shared_ptr<Kernel> ProgramBuilder::Build(const ProgramSource& source) {
     program = FromBinary(Edited(BinaryOf(program.get()), source.binary_edits), source.entry);
   }
   ++context_.totals().programs_compiled;
-  if (uses_disk_) Store(key, program.get());
-  return std::make_shared<Kernel>(context_, std::move(program), source.entry);
+  const cl_program handle = program.get();
+  auto kernel = std::make_shared<Kernel>(context_, std::move(program), source.entry);
+  if (uses_disk_) Store(key, handle);
+  return kernel;
 }
 
 }  // namespace tf_opencl::runtime

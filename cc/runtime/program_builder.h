@@ -18,7 +18,7 @@ class ProgramBuilder {
   explicit ProgramBuilder(Context& context);
 
   // A failure throws with the build log.
-  std::shared_ptr<Kernel> Build(const ProgramSource& source);
+  std::shared_ptr<Kernel> Build(ProgramSource source);
 
  private:
   std::shared_ptr<Kernel> Load(const std::string& key, const std::string& entry);

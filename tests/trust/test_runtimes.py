@@ -115,14 +115,14 @@ def test_clean_under_oclgrind(device_class, job, tmp_path):
     assert log.read_text() == ""
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(
     not Path("/etc/OpenCL/vendors/rusticl.icd").exists(), reason="Rusticl is not installed"
 )
-def test_on_rusticl():
+def test_on_rusticl(tmp_path):
     processes.run(
-        train_like_the_cpu,
+        match_the_cpu,
         "rusticl",
+        TF_OPENCL_CACHE_DIR=str(tmp_path),
         OCL_ICD_VENDORS="/etc/OpenCL/vendors/rusticl.icd",
         RUSTICL_ENABLE="llvmpipe",
     )

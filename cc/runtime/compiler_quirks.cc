@@ -1,0 +1,35 @@
+#include "cc/runtime/compiler_quirks.h"
+
+#include "cc/base/replace.h"
+#include "cc/base/strings.h"
+
+namespace tf_opencl::runtime {
+
+// No fast-math option belongs here: models rely on infinities and NaN. Some drivers print their
+// warnings to the user's terminal.
+std::string BuildOptions(const DeviceInfo& device) {
+  // The simulator doesn't know some of the instructions that its own optimizer and inliner emit.
+  if (device.platform == "Oclgrind") return "-cl-std=CL1.2 -w -cl-opt-disable -Dalways_inline=";
+  return StrCat("-cl-std=CL1.2 -w",
+                device.has_exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+}
+
+// Hints on nested loops can make Rusticl's front end emit invalid SPIR-V, on which Rusticl aborts
+// the process. Under another name they are ignored, and Mesa unrolls loops by itself.
+std::string Adapted(std::string source, const DeviceInfo& device) {
+  if (device.platform != "rusticl") return source;
+  for (const std::string pragma : {"#pragma ", "_Pragma(\""}) {
+    for (const char* hint : {"unroll", "nounroll", "clang loop"}) {
+      source = ReplaceAll(source, pragma + hint, pragma + "ignored");
+    }
+  }
+  return source;
+}
+
+// PoCL has a cache of its own. Asked for a binary, it compiles the kernel a second time, for
+// work-groups of any size.
+bool BinariesAreCheap(const DeviceInfo& device) {
+  return device.platform != "Portable Computing Language";
+}
+
+}  // namespace tf_opencl::runtime

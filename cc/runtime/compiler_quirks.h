@@ -1,0 +1,22 @@
+// How the drivers' compilers have to be treated differently.
+
+#ifndef TF_OPENCL_CC_RUNTIME_COMPILER_QUIRKS_H_
+#define TF_OPENCL_CC_RUNTIME_COMPILER_QUIRKS_H_
+
+#include <string>
+
+#include "cc/runtime/device_info.h"
+
+namespace tf_opencl::runtime {
+
+std::string BuildOptions(const DeviceInfo& device);
+
+// The source as it is given to the driver.
+std::string Adapted(std::string source, const DeviceInfo& device);
+
+// Whether it pays to ask the driver for binaries and keep them on disk.
+bool BinariesAreCheap(const DeviceInfo& device);
+
+}  // namespace tf_opencl::runtime
+
+#endif  // TF_OPENCL_CC_RUNTIME_COMPILER_QUIRKS_H_
