@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from ..rows import (
+    ALL_TYPES,
     FLOATS,
     FULL_FLOATS,
     INTEGERS,
@@ -24,6 +25,8 @@ Edge = functools.partial(Row, slow=True)
 Error = functools.partial(Row, error=True)
 
 NONE = np.zeros(0, int)
+# The CPU has a kernel for float16 too, but it only raises.
+CPU_WHERES = tuple(dtype for dtype in ALL_TYPES if dtype != tf.float16)
 
 
 def ascending(*shape, high):
@@ -126,10 +129,11 @@ SCANS = [
 ]
 
 PARTITIONS = [
-    Row("Where", integers(3, 4, 5, high=2)),
-    Edge("Where", awkward(40, 30)),
-    Edge("Where", data([[0, 0]])),
-    Edge("Where", normal(0, 3)),
+    Row("Where", integers(3, 4, 5, high=2), only=CPU_WHERES),
+    Edge("Where", awkward(40, 30), only=CPU_WHERES),
+    Edge("Where", data([[0, 0]]), only=CPU_WHERES),
+    Edge("Where", normal(0, 3), only=CPU_WHERES),
+    Edge("Where", awkward(7, 6), only=tf.float16, reference=lambda x: np.argwhere(x.numpy())),
     Error("Where", data(1)),
     Row("Unique", integers(40, high=12)),
     Edge("Unique", awkward(50)),
