@@ -1,5 +1,6 @@
 // Element-wise arithmetic on several tensors.
 
+#include "cc/ir/node.h"
 #include "cc/ops/elementwise.h"
 #include "cc/ops/generic_math.h"
 
@@ -26,8 +27,14 @@ Value TruncateDivide(const Value& x, const Value& y) {
   return IsInteger(x.dtype()) ? x / y : Builtin("trunc", {Quotient(x, y)});
 }
 
+bool IsConstant(OpCall& call, const Value& x, double value) {
+  return x.rank() == 0 && x.node()->As<ConstantNode>() && call.ReadFloats(x)[0] == value;
+}
+
 Value Pow(OpCall& call) {
   const Value x = call.Input(0), y = call.Input(1);
+  // Grappler spells out other small powers, but cubes (as in GELU) only for the CPU.
+  if (IsFloat(x.dtype()) && IsConstant(call, y, 3)) return x * x * x;
   if (!IsInteger(x.dtype())) return generic::Pow(x, y);
   call.Check(y >= 0, "Integers to negative integer powers are not allowed");
   return Call("integer_power", "integer_power", {x, y});

@@ -69,8 +69,6 @@ TF_OPENCL_REGISTER_OPS {
   RegisterBuiltin("Asinh", "asinh").T(kFloats);
   RegisterBuiltin("Acosh", "acosh").T(kFloats);
   RegisterBuiltin("Atanh", "atanh").T(kFloats);
-  RegisterBuiltin("Erf", "erf").T(kFloats);
-  RegisterBuiltin("Erfc", "erfc").T(kFloats);
   RegisterBuiltin("Lgamma", "lgamma").T(kFloats);
 
   // Python conjugates y for these two, and the kernels do for the others.

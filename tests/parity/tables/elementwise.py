@@ -7,6 +7,7 @@ from ..rows import (
     COMPLEXES,
     FLOATS,
     FULL_FLOATS,
+    HALVES,
     INTEGERS,
     REALS,
     SIGNED,
@@ -72,7 +73,7 @@ def reciprocal(op):
 
 
 ORDINARY = "Abs Neg Sign Square Floor Ceil Rint IsNan IsInf IsFinite Exp Expm1 Sin Cos Sinh"
-ORDINARY += " Cosh Tanh Sigmoid Atan Asinh Erf Erfc Invert PopulationCount"
+ORDINARY += " Cosh Tanh Sigmoid Atan Asinh Erfc Invert PopulationCount"
 COMPARISONS = ("Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual")
 
 _GROUPS = [
@@ -107,6 +108,9 @@ ROWS = [
         for op in ("Sqrt", "Sign", "Tanh", "Log1p")
     ),
     *(Row(op, normal(3, 7)) for op in ("Real", "Imag", "ComplexAbs", "Angle", "Conj")),
+    Row("Erf", normal(3, 7)),
+    # In float64 the CPU gives NaN for huge arguments.
+    Row("Erf", awkward(21), only=(*HALVES, tf.float32), diff=0),
     Row("Complex", normal(3, 7), normal(7)),
     # Grappler turns these two into constants.
     Row("ZerosLike", awkward(3, 7), launches=False),
@@ -120,6 +124,7 @@ ROWS = [
     Row("Pow", positive(3, 7), normal(7), only=FLOATS + COMPLEXES),
     Row("Pow", normal(3, 7), integers(7, high=40), only=INTEGERS),
     Row("Pow", AWKWARD_COLUMN, data([0, 1, -1, 2, 3, 0.5, -2.5]), only=FULL_FLOATS, diff=0),
+    Row("Pow", awkward(21), 3, fn=tf.function(lambda x, y: -(x**3)), only=FLOATS, diff=0),
     Row("AddN", [normal(3, 7)] * 3),
     Row("AddN", [normal(5)] * 150),
     Row("AddN", [normal(3), normal(1)], error=True),
