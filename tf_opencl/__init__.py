@@ -17,6 +17,8 @@ _NEED_TENSORFLOW: dict[str, str] = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "distribute":
+        return importlib.import_module("tf_opencl.distribute")
     if name not in _NEED_TENSORFLOW:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(_NEED_TENSORFLOW[name]), name)

@@ -1,0 +1,185 @@
+"""Several devices and several workers give what one device gives. Workers talk over loopback."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tf_opencl import _native
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "distributed.py"
+PROGRAMS = Path(__file__).with_name("programs.py")
+TWO_DEVICES = {"POCL_DEVICES": "pthread pthread", "TF_OPENCL_VISIBLE_DEVICES": "0,1"}
+ONE_DEVICE = {"TF_OPENCL_VISIBLE_DEVICES": "0"}
+MPIRUN = [
+    *("mpirun", "-np", "2", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
+    *("--mca", "oob_tcp_if_include", "lo", "--mca", "btl", "self,vader", "--mca", "pml", "ob1"),
+]
+TIME_LIMIT = 400
+# What docs/distributed.md promises.
+SECONDS_TO_NOTICE_A_DEATH = 30
+
+pytestmark = pytest.mark.skipif(
+    _native.devices()[0].platform != "Portable Computing Language", reason="needs PoCL's devices"
+)
+needs_mpi = pytest.mark.skipif(not shutil.which("mpirun"), reason="needs Open MPI")
+
+
+class Process:
+    def __init__(self, command, environment, log):
+        self._log = log
+        self.popen = subprocess.Popen(
+            list(map(str, command)),
+            env=os.environ | {"no_proxy": "127.0.0.1"} | environment,
+            stdout=log,
+            stderr=subprocess.STDOUT,
+        )
+
+    def finish(self, status=0, seconds=TIME_LIMIT):
+        """Returns the output. A `status` of None stands for any failure."""
+        code = self.popen.wait(seconds)
+        self._log.seek(0)
+        output = self._log.read()
+        assert code != 0 if status is None else code == status, output
+        return output
+
+    def stop(self):
+        self.popen.terminate()  # mpirun then ends its ranks.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.popen.wait(10)
+        self.popen.kill()
+
+
+@contextlib.contextmanager
+def started(*arguments, environment, launcher=()):
+    with tempfile.TemporaryFile("w+") as log:
+        process = Process([*launcher, sys.executable, *arguments], environment, log)
+        try:
+            yield process
+        finally:
+            process.stop()
+
+
+def run(*arguments, **options):
+    with started(*arguments, **options) as process:
+        return process.finish()
+
+
+def tf_configs():
+    with socket.socket() as first, socket.socket() as second:
+        for reservation in first, second:
+            reservation.bind(("127.0.0.1", 0))
+        cluster = {"worker": [f"127.0.0.1:{s.getsockname()[1]}" for s in (first, second)]}
+    tasks = [{"type": "worker", "index": index} for index in range(2)]
+    return [{"TF_CONFIG": json.dumps({"cluster": cluster, "task": task})} for task in tasks]
+
+
+def slurm_tasks():
+    step = {"STEP_NODELIST": "localhost", "STEP_TASKS_PER_NODE": 2, "JOB_ID": os.getpid()}
+    tasks = [step | {"STEP_ID": 0, "NODEID": 0, "LOCALID": index} for index in range(2)]
+    return [{f"SLURM_{name}": str(value) for name, value in task.items()} for task in tasks]
+
+
+def run_workers(*arguments, environments, devices):
+    with contextlib.ExitStack() as stack:
+        workers = [
+            stack.enter_context(started(*arguments, environment=environment | devices))
+            for environment in environments
+        ]
+        return [worker.finish() for worker in workers]
+
+
+@pytest.fixture(scope="module")
+def one_device_weights(tmp_path_factory):
+    path = tmp_path_factory.mktemp("reference") / "weights.npz"
+    assert "1 replicas" in run(EXAMPLE, "--weights", path, environment=ONE_DEVICE)
+    return np.load(path)
+
+
+@pytest.fixture
+def weights(tmp_path):
+    return tmp_path / "weights.npz"
+
+
+def assert_same_weights(path, expected):
+    found = np.load(path)
+    assert found.files == expected.files and found.files
+    for name in expected.files:
+        np.testing.assert_allclose(found[name], expected[name], rtol=1e-5, atol=1e-6)
+
+
+def test_example_on_two_devices(weights, one_device_weights):
+    assert "2 replicas" in run(EXAMPLE, "--weights", weights, environment=TWO_DEVICES)
+    assert_same_weights(weights, one_device_weights)
+
+
+@needs_mpi
+def test_example_under_mpirun(weights, one_device_weights):
+    output = run(EXAMPLE, "--weights", weights, environment=TWO_DEVICES, launcher=MPIRUN)
+    assert output.count("2 replicas") == 2
+    assert_same_weights(weights, one_device_weights)
+
+
+@pytest.mark.slow
+def test_example_under_slurm(weights, one_device_weights):
+    arguments = EXAMPLE, "--weights", weights
+    outputs = run_workers(*arguments, environments=slurm_tasks(), devices=TWO_DEVICES)
+    assert all("2 replicas" in output for output in outputs)
+    assert_same_weights(weights, one_device_weights)
+
+
+@pytest.mark.slow
+def test_example_on_two_workers_with_two_devices_each(weights, one_device_weights):
+    arguments = EXAMPLE, "--weights", weights
+    outputs = run_workers(*arguments, environments=tf_configs(), devices=TWO_DEVICES)
+    assert all("4 replicas" in output for output in outputs)
+    assert_same_weights(weights, one_device_weights)
+
+
+def test_custom_loops_and_keras_on_two_devices():
+    run(PROGRAMS, "compare_with_one_device", "MirroredStrategy", environment=TWO_DEVICES)
+
+
+@pytest.mark.slow
+def test_custom_loops_and_keras_on_two_workers():
+    arguments = PROGRAMS, "compare_with_one_device", "MultiWorkerMirroredStrategy"
+    run_workers(*arguments, environments=tf_configs(), devices=ONE_DEVICE)
+
+
+@pytest.mark.slow
+def test_packs_overlap_with_a_fused_backward_pass():
+    run(PROGRAMS, "count_commands", environment=TWO_DEVICES)
+
+
+@pytest.mark.slow
+def test_overlap_changes_no_weights():
+    run(PROGRAMS, "train_in_stages", environment=TWO_DEVICES)
+
+
+@pytest.mark.parametrize("victim", [1, pytest.param(0, marks=pytest.mark.slow)])
+def test_a_killed_worker_fails_the_job_and_it_resumes(
+    victim, tmp_path, weights, one_device_weights
+):
+    options = "--backup", tmp_path / "backup", "--weights", weights
+    configs = [config | ONE_DEVICE for config in tf_configs()]
+    with (
+        started(PROGRAMS, "die_in_second_epoch", *options, environment=configs[victim]) as killed,
+        started(EXAMPLE, *options, environment=configs[1 - victim]) as survivor,
+    ):
+        killed.finish(-signal.SIGKILL)
+        output = survivor.finish(status=None, seconds=SECONDS_TO_NOTICE_A_DEATH)
+    assert "UnavailableError" in output and not weights.exists()
+
+    chief, _ = run_workers(EXAMPLE, *options, environments=tf_configs(), devices=ONE_DEVICE)
+    assert "Epoch 1/3" not in chief and "Epoch 2/3" in chief
+    assert_same_weights(weights, one_device_weights)
+    assert not (tmp_path / "backup").exists()

@@ -1,0 +1,108 @@
+"""Times a ResNet-50 training step under a strategy, and the all-reduce of its gradients alone."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tf_opencl.profiling import profile
+
+WARM_STEPS = 2
+# The runtime streams an upload in pieces of this size, and a last one that is shorter.
+UPLOAD_PIECE_BYTES = 4 << 20
+
+
+@dataclass(frozen=True)
+class Transfers:
+    uploads: float
+    upload_commands: float
+    downloads: float
+
+
+@dataclass(frozen=True)
+class Result:
+    replicas: int
+    gradient_bytes: int
+    step_seconds: float
+    all_reduce_seconds: float
+    share: float  # At most this much of a step; less where the all-reduce overlaps with compute.
+    bytes_per_second: float  # Of gradients summed, whatever the number of replicas.
+    transfers: Transfers
+
+
+def measure(strategy: Any, batch: int, size: int, steps: int) -> Result:
+    if strategy.num_replicas_in_sync < 2:
+        raise ValueError("an all-reduce needs two devices, or two ranks under mpirun")
+    with strategy.scope():
+        model = keras.applications.ResNet50(weights=None, input_shape=(size, size, 3))
+        model.compile(keras.optimizers.SGD(0.01, momentum=0.9), "sparse_categorical_crossentropy")
+    train = _training_step(strategy, model, batch, size)
+    step_seconds = _median_seconds(train, steps)
+    transfers = count_transfers(train, steps)
+    seconds = _median_seconds(_all_reduce(strategy, model.trainable_variables), steps)
+    total = sum(variable.numpy().nbytes for variable in model.trainable_variables)
+    return Result(
+        strategy.num_replicas_in_sync,
+        total,
+        step_seconds,
+        seconds,
+        seconds / step_seconds,
+        total / seconds,
+        transfers,
+    )
+
+
+def count_transfers(step: Callable[[], Any], count: int) -> Transfers:
+    """The mean over `count` steps, for the device that has the most."""
+    with profile() as recorded:
+        for _ in range(count):
+            step()
+
+    def most(matches: Callable[[Any], bool]) -> float:
+        return max(sum(map(matches, events)) for events in recorded.events.values()) / count
+
+    return Transfers(
+        uploads=most(lambda event: event.name == "upload" and event.bytes != UPLOAD_PIECE_BYTES),
+        upload_commands=most(lambda event: event.name == "upload"),
+        downloads=most(lambda event: event.name == "download"),
+    )
+
+
+def _training_step(strategy: Any, model: Any, batch: int, size: int) -> Callable[[], Any]:
+    """What `fit` does for a batch."""
+    rng = np.random.default_rng(0)
+    samples = rng.random((batch, size, size, 3), np.float32), rng.integers(0, 1000, batch)
+    batches = strategy.distribute_datasets_from_function(
+        lambda context: tf.data.Dataset.from_tensors(samples).repeat()
+    )
+    model.fit(batches, steps_per_epoch=1, shuffle=False, verbose=0)
+    iterator = iter(batches)
+    return lambda: float(model.train_function(iterator)["loss"])
+
+
+def _all_reduce(strategy: Any, variables: list[Any]) -> Callable[[], Any]:
+    """Sets each variable to its mean over the replicas: the same traffic as its gradient's."""
+
+    def average() -> None:
+        values = [tf.convert_to_tensor(variable) for variable in variables]
+        means = tf.distribute.get_replica_context().all_reduce("MEAN", values)
+        for variable, mean in zip(variables, means, strict=True):
+            variable.assign(mean)
+
+    run: Callable[[], Any] = tf.function(lambda: strategy.run(average), autograph=False)
+    return run
+
+
+def _median_seconds(step: Callable[[], Any], count: int) -> float:
+    times = []
+    for _ in range(WARM_STEPS + count):
+        started = time.perf_counter()
+        step()
+        tf.test.experimental.sync_devices()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times[WARM_STEPS:])
