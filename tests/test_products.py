@@ -121,9 +121,12 @@ def test_more_columns_than_a_band_of_tiles():
 
 
 @pytest.mark.parametrize(("m", "n", "batch"), [(1, 300, 1), (300, 1, 2), (3, 5, 70)])
-def test_thin_products(m, n, batch):
-    a, b = inputs = random_inputs([(batch, m, 300), (batch, 300, n)], "float32")
-    program = record(lambda x, y: x @ y, inputs).compile(0, allow_tf32=True)
+@pytest.mark.parametrize("layout", ["NN", "TT"])
+def test_thin_products(m, n, batch, layout):
+    case = MatMul(m, n, 200, layout, batch)
+    inputs = random_inputs(case.input_shapes(), "float32")
+    program = record(lambda *x: case.record(x, "float32"), inputs).compile(0, allow_tf32=True)
+    a, b = (x.swapaxes(1, 2) if layout == "TT" else x for x in inputs)
     np.testing.assert_array_equal(run(program, inputs, (batch, m, n), "float32"), a @ b)
 
 
@@ -182,6 +185,13 @@ def test_convolutions(case, dtype, direction):
     for index in ((0, 0, 0, 0), (1, 2, 1, 3), tuple(size - 1 for size in expected.shape)):
         index = tuple(min(i, size - 1) for i, size in zip(index, expected.shape, strict=True))
         assert case.element(inputs, index) == expected[index]
+
+
+def test_float32_is_exact_unless_tf32_is_allowed():
+    # Eleven bits would lose the second term.
+    a, b = inputs = [np.full((256, 256), value, np.float32) for value in (1 + 2**-13, 1)]
+    program = record(lambda x, y: x @ y, inputs).compile(0, allow_tf32=False)
+    np.testing.assert_array_equal(run(program, inputs, (256, 256), "float32"), a @ b)
 
 
 def test_a_nan_stays_in_its_row_and_column():

@@ -19,8 +19,8 @@ INLINE FN(Part) FN(part)(SLOT_PARAMETERS, Tile tile, idx first_k, bool of_k, int
 INLINE void FN(copy_run)(SUM* restrict to, __global const STORED* from, bool valid, int length) {
   const int step = ALONG_K ? FN(k_pitch) : FN(row_pitch);
   int i = 0;
-#define COPY_BY(count)                                                          \
-  ROLLED for (; i + count <= length; i += count) {                              \
+#define COPY_BY(count)                                                                   \
+  ROLLED for (; i + count <= length; i += count) {                                       \
     _Pragma("unroll") for (int j = i; j < i + count; ++j) to[j * step] = WIDEN(from[j]); \
   }
   if (valid) {

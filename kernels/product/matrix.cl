@@ -68,6 +68,8 @@ INLINE uint next_stage(uint byte) {
 }
 
 INLINE void compute_tile(SLOT_PARAMETERS, Tile tile, __local uchar* memory) {
+  // The first binary is only there to be edited. With this in it, the assembler has nothing to do.
+  __asm__ volatile(EXIT_UNTIL_EDITED);
   uint filling = 0, reading = 0;
 #pragma unroll 1
   for (int turn = 0; turn < LOOKAHEAD; ++turn, filling += STAGE_BYTES) {

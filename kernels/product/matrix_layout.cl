@@ -59,12 +59,27 @@ INLINE uint warp_column(void) { return item_id() / 32 / (TILE_M / PART_M) * PART
 #define SUMS (PART_M * PART_N / 32)
 #define BLOCK(i, j) (4 * ((i) * (PART_N / 8) + (j)))
 
+// The units drop the low bits of a float32, which biases it towards zero. What passes through
+// registers anyway is rounded instead.
+INLINE uint4 rounded(uint4 values) {
+  if (!IS_32_BIT) return values;
+  uint x, y, z, w;
+#define ROUND(lane) __asm__("cvt.rna.tf32.f32 %0, %1;" : "=r"(lane) : "f"(as_float(values.lane)))
+  ROUND(x);
+  ROUND(y);
+  ROUND(z);
+  ROUND(w);
+#undef ROUND
+  return (uint4)(x, y, z, w);
+}
+
 // Sixteen rows at one step of k, as four 8 x 16-byte matrices, rows before k. Out of 32-bit panels
 // they come "paired": the first eight are the even rows, and the last eight the odd ones.
 INLINE uint4 load_fragment(__local const uchar* tile, bool has_panels, uint row, uint step) {
   if (has_panels && IS_32_BIT) {
     tile += in_panels(row + lane() / 4 * 2, lane() % 4) + step * STEP_K * LINE_BYTES;
-    return (uint4)(*(__local const uint2*)tile, *(__local const uint2*)(tile + 4 * LINE_BYTES));
+    const uint2 early = *(__local const uint2*)tile;
+    return rounded((uint4)(early, *(__local const uint2*)(tile + 4 * LINE_BYTES)));
   }
   uint x, y, z, w;
 #define LOAD(order, offset)                                                                 \
@@ -78,5 +93,5 @@ INLINE uint4 load_fragment(__local const uchar* tile, bool has_panels, uint row,
     LOAD("", row * LINE_BYTES + swizzled(lane() % 16, step * 32 + lane() / 16 * 16));
   }
 #undef LOAD
-  return (uint4)(x, y, z, w);
+  return rounded((uint4)(x, y, z, w));
 }

@@ -47,11 +47,14 @@ INLINE void FN(start_loading)(SLOT_PARAMETERS, Tile tile, idx first_k, __local u
     if (ALONG_K) {
       FN(copy)(SLOT_ARGUMENTS, tile, first_k, line, column, to);
     } else if (FN(has_panels)) {
-      FN(copy)(SLOT_ARGUMENTS, tile, first_k, line / TILE_K * PANEL_ROWS + column, line % TILE_K, to);
+      const uint row = line / TILE_K * PANEL_ROWS + column;
+      FN(copy)(SLOT_ARGUMENTS, tile, first_k, row, line % TILE_K, to);
     } else {
       const uint2 corner = FN(block_corner)(piece);
 #pragma unroll
-      for (uint i = 0; i < 4; ++i) FN(copy)(SLOT_ARGUMENTS, tile, first_k, corner.x, corner.y + i, to);
+      for (uint i = 0; i < 4; ++i) {
+        FN(copy)(SLOT_ARGUMENTS, tile, first_k, corner.x, corner.y + i, to);
+      }
     }
   }
 }
@@ -63,15 +66,15 @@ INLINE void FN(finish_loading)(__local uchar* tile) {
   for (uint first = 0; first < FN(pieces); first += GROUP_SIZE) {
     if (!FN(has_piece)(first)) break;
     const uint2 corner = FN(block_corner)(first + item_id());
+    __local uchar* lines = tile + in_lines(corner.x / 32 * 32 + lane() % 8, corner.y);
 #define FROM(i) (*(__local const uint4*)(tile + in_panels(corner.x, corner.y + i)))
-#define TO(i) \
-  (*(__local uint4*)(tile + in_lines(corner.x / 32 * 32 + lane() % 8, corner.y) + i * 8 * LINE_BYTES))
+#define TO(i) (*(__local uint4*)(lines + i * 8 * LINE_BYTES))
     const uint4 k0 = FROM(0), k1 = FROM(1), k2 = FROM(2), k3 = FROM(3);
     __asm__ volatile("bar.sync %0, 64;" ::"r"(1 + item_id() / 64) : "memory");
-    TO(0) = (uint4)(k0.x, k1.x, k2.x, k3.x);
-    TO(1) = (uint4)(k0.y, k1.y, k2.y, k3.y);
-    TO(2) = (uint4)(k0.z, k1.z, k2.z, k3.z);
-    TO(3) = (uint4)(k0.w, k1.w, k2.w, k3.w);
+    TO(0) = rounded((uint4)(k0.x, k1.x, k2.x, k3.x));
+    TO(1) = rounded((uint4)(k0.y, k1.y, k2.y, k3.y));
+    TO(2) = rounded((uint4)(k0.z, k1.z, k2.z, k3.z));
+    TO(3) = rounded((uint4)(k0.w, k1.w, k2.w, k3.w));
 #undef FROM
 #undef TO
   }

@@ -10,7 +10,9 @@
 typedef VECTOR(SUM, 4) Four;
 
 INLINE uint item_row(void) { return item_id() / STRIP % ITEMS_DOWN; }
-INLINE uint item_column(void) { return item_id() / (STRIP * ITEMS_DOWN) * STRIP + item_id() % STRIP; }
+INLINE uint item_column(void) {
+  return item_id() / (STRIP * ITEMS_DOWN) * STRIP + item_id() % STRIP;
+}
 
 INLINE void multiply(Four sums[PART_M][PART_N / 4], __local const Four* a, __local const Four* b) {
 #pragma unroll

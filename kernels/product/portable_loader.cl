@@ -36,7 +36,8 @@ INLINE void FN(fetch)(SLOT_PARAMETERS, Tile tile, idx first_k, FN(Piece) * piece
                         FN(row_part)(SLOT_ARGUMENTS, tile.batch, tile.FN(row) + row),
                         FN(k_part)(SLOT_ARGUMENTS, first_k + k), &offset);
     pieces[i].whole = 0;
-    if (valid) pieces[i].whole = ((__global const FN(Piece)*)(FN(data)(SLOT_ARGUMENTS) + offset))->whole;
+    __global const STORED* from = FN(data)(SLOT_ARGUMENTS) + offset;
+    if (valid) pieces[i].whole = ((__global const FN(Piece)*)from)->whole;
   }
 }
 

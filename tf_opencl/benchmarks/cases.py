@@ -158,7 +158,7 @@ class Convolution(Case):
         return _dot(pixels, b[*taps, :, last] if self.direction == "forward" else b[*taps, last])
 
     def in_torch(self, torch: Any, inputs: Sequence[Any]) -> Callable[[], Any]:
-        tensors = list(inputs)
+        tensors = list(inputs[::-1] if self.direction == "input" else inputs)
         # The place of the result, of which a gradient needs only the shape.
         place = ("input", "filter", "forward").index(self.direction)
         tensors.insert(place, inputs[0].new_empty((self.image, self._filter, self._output)[place]))

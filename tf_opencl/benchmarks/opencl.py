@@ -1,12 +1,13 @@
 """Runs cases through this project's compiler."""
 
+import functools
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from tf_opencl import _native
-from tf_opencl.benchmarks.cases import Case, MatMul, Shape
+from tf_opencl.benchmarks.cases import Add, Case, MatMul, Shape
 from tf_opencl.benchmarks.measure import PRECISIONS, Precision, Timing, seconds_per_run, stream
 
 
@@ -68,6 +69,10 @@ class OpenCL:
             _native.synchronize(self.index)
 
         return seconds_per_run(run_and_wait, budget)
+
+    @functools.cached_property
+    def launch_seconds(self) -> float:
+        return self.measure(Add(1), PRECISIONS["float32"], budget=0.02).seconds
 
     def matrix_units(self) -> dict[str, str]:
         """The instruction that large products use, for each precision that has one."""

@@ -21,13 +21,16 @@ TRIAL_SECONDS = 0.004
 class Findings:
     products: list[str]  # Their keys in a tuning table.
     untuned: float = math.inf  # Seconds, as are the values below.
+    noise: float = 0
     tilings: dict[str, float] = field(default_factory=dict)
     rejected: dict[str, str] = field(default_factory=dict)  # With the reason.
 
     @property
     def winner(self) -> str | None:
         best = min(self.tilings, key=self.tilings.__getitem__, default=None)
-        return best if best and self.tilings[best] * LEAST_GAIN < self.untuned else None
+        return (
+            best if best and self.tilings[best] * LEAST_GAIN + self.noise < self.untuned else None
+        )
 
 
 def search(
@@ -43,6 +46,8 @@ def search(
         return findings
     trial = _Trial(device, case, precision)
     findings.untuned = trial.seconds(trial.untuned)
+    # Where the host's launches set the pace, times wander by a good part of one.
+    findings.noise = device.launch_seconds / 3
     names = next(iter(products.values()))[:most]
     workers = len(os.sched_getaffinity(0))
     with ThreadPoolExecutor(workers) as pool:

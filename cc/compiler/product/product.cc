@@ -41,12 +41,14 @@ Problem Describe(const Node* product, const std::array<const Node*, 2>& sources,
   return problem;
 }
 
-const Node* AsReduction(const Node* product) {
+// The axes follow the order in which the larger operand is stored.
+const Node* AsReduction(const Node* product, const Target& target) {
   const ir::ProductNode& sizes = *product->As<ir::ProductNode>();
   const int64_t b_batch = product->operands[1]->size / (sizes.k * sizes.n);
   const ir::Value a(product->operands[0], {sizes.batch, sizes.m, sizes.k, 1});
   const ir::Value b(product->operands[1], {b_batch, 1, sizes.k, sizes.n});
-  return ir::Sum(a * b, {2}).node();
+  const int axis = ProblemOf(product, target).access[sizes.n >= sizes.m].along_k ? 3 : 1;
+  return ir::Sum(MoveAxis(a, 2, axis) * MoveAxis(b, 2, axis), {axis}).node();
 }
 
 }  // namespace
@@ -74,7 +76,7 @@ Problem ProblemOf(const Node* product, const Target& target) {
 
 const Node* LowerProduct(const Node* product, const Target& target) {
   ir::ProductNode sizes = *product->As<ir::ProductNode>();
-  if (IsUnfitForTiles(sizes, target)) return AsReduction(product);
+  if (IsUnfitForTiles(sizes, target)) return AsReduction(product, target);
   sizes.parts = ChooseTiling(ProblemOf(product, target), target, /*may_split=*/true).shares;
   if (sizes.parts == 1) return product;
   const Node* shares =

@@ -6,6 +6,7 @@ namespace tf_opencl::compiler {
 namespace {
 
 constexpr char kHidden[] = "//sm_90a: ";
+constexpr char kExit[] = "exit; //until edited";
 
 // "%first, ..., %(first + count - 1)".
 std::string OperandNames(int first, int count) {
@@ -30,16 +31,17 @@ std::string WgmmaMacro(const std::string& name, const std::string& instruction, 
 std::string InstructionMacros(const Tiling& tiling, ir::DType dtype, Access left, Access right) {
   const char* type = dtype == ir::DType::kFloat16 ? ".f16" : ir::IsHalf(dtype) ? ".bf16" : ".tf32";
   const int step_k = tiling.tile_k / 4;
+  const std::string exit = StrCat("#define EXIT_UNTIL_EDITED \"", kExit, "\"\n");
   if (tiling.form == Form::kMma) {
-    return StrCat("#define INSTRUCTION \"mma.sync.aligned.m16n8k", step_k, ".row.col.f32", type,
-                  type, ".f32\"\n");
+    return StrCat(exit, "#define INSTRUCTION \"mma.sync.aligned.m16n8k", step_k, ".row.col.f32",
+                  type, type, ".f32\"\n");
   }
   const std::string instruction =
       StrCat("wgmma.mma_async.sync.aligned.m64n", tiling.part_n, "k", step_k, ".f32", type, type);
   const int sums = tiling.part_n / 2;
   const std::string transposes =
       ir::IsHalf(dtype) ? StrCat(left.along_k ? ", 0" : ", 1", right.along_k ? ", 0" : ", 1") : "";
-  return StrCat("#define HIDDEN \"", kHidden, "\"\n",
+  return StrCat(exit, "#define HIDDEN \"", kHidden, "\"\n",
                 WgmmaMacro("MULTIPLY_DESCRIBED", instruction, sums, OperandNames(sums + 1, 1),
                            "\"l\"(left)", transposes),
                 WgmmaMacro("MULTIPLY_REGISTERS", instruction, sums,
@@ -56,6 +58,7 @@ std::vector<runtime::BinaryEdit> BinaryEdits(const Tiling& tiling) {
   // OpenCL has no way to ask that a number of work-groups fit into the registers together.
   std::vector<runtime::BinaryEdit> edits = {
       TargetEdit(tiling.form),
+      {kExit, ""},
       {".reqntid", StrCat(".minnctapersm ", tiling.resident, "\n.reqntid")}};
   if (tiling.form == Form::kWgmma) edits.push_back({kHidden, ""});
   return edits;
