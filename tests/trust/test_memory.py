@@ -1,6 +1,9 @@
 """Device memory: its limit, its statistics, and that nothing piles up."""
 
 import gc
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +55,26 @@ def exhaust_memory():
 
 def test_running_out_is_an_error_that_loses_nothing():
     processes.run(exhaust_memory, TF_OPENCL_MEMORY_LIMIT="96M")
+
+
+@pytest.mark.parametrize("limit", ["4GB", "-1", "0", "G", "nan", "1e30"])
+def test_a_mistyped_limit_names_itself(limit):
+    environment = {**os.environ, "TF_OPENCL_MEMORY_LIMIT": limit}
+    command = [sys.executable, "-c", "import tf_opencl"]
+    errors = subprocess.run(command, env=environment, capture_output=True, text=True).stderr
+    assert f"TF_OPENCL_MEMORY_LIMIT is '{limit}'" in errors and "such as 4G" in errors
+
+
+@pytest.mark.slow
+def test_more_than_two_billion_elements():
+    size = 2**31 + 5
+    if _native.devices()[0].max_allocation < size:
+        with pytest.raises(tf.errors.ResourceExhaustedError, match="in one piece"):
+            tf.ones([size], tf.int8)
+        return
+    x = tf.pad(tf.constant([3, 7], tf.int8), tf.constant([[size - 2, 0]], tf.int64))
+    assert x[size - 3 :].numpy().tolist() == [0, 3, 7]
+    assert tf.argmax(x).numpy() == size - 1
 
 
 def test_memory_info_is_true():

@@ -50,10 +50,9 @@ def fork_and_exit_with_work_in_flight():
         assert "'spawn'" in message, message
     np.testing.assert_array_equal(x + 1, 3)
 
-    # The driver may still be compiling this kernel when the interpreter ends.
-    large = tf.ones(1 << 20)
-    for _ in range(20):
-        large = tf.math.erf(large)
+    # The driver is still compiling these kernels when the interpreter ends.
+    large = tf.math.digamma(tf.math.lgamma(tf.math.erf(tf.ones([700, 700]))))
+    tf.matmul(large, large)
 
 
 def test_a_forked_child_is_told_to_spawn_and_exit_is_clean(tmp_path):
