@@ -31,7 +31,7 @@ bool IsAlwaysAnchor(const Node* node) {
            node->operands[0]->bytes();  // So that the narrow form is what is stored.
   }
   return node->As<ir::ReduceNode>() || node->As<ir::ProductNode>() || node->As<ir::RoutineNode>() ||
-         node->As<ir::ResultNode>() || node->As<ir::CopyNode>();
+         node->As<ir::ResultNode>() || node->As<ir::CopyNode>() || IsAssembled(node);
 }
 
 bool MovesElements(const Node* node, size_t operand) {
@@ -129,6 +129,10 @@ bool IsWorthAnchoring(const Node* node, const Expression& expression, const Dema
 }  // namespace
 
 bool IsGiven(const Node* node) { return node->As<ir::InputNode>() || node->As<ir::ConstantNode>(); }
+
+bool IsAssembled(const Node* node) {
+  return node->As<ir::ConcatNode>() && node->As<ir::ConcatNode>()->in_place;
+}
 
 Anchors::Anchors(const ir::Nodes& roots) {
   const ir::Nodes nodes = ir::Ancestors(roots);

@@ -47,6 +47,8 @@ class Anchors {
 
 // Inputs and constants.
 bool IsGiven(const ir::Node* node);
+// A concatenation whose operands are written in place.
+bool IsAssembled(const ir::Node* node);
 
 }  // namespace tf_opencl::compiler
 

@@ -58,7 +58,7 @@ std::string List(const FusedGraph& graph, const Kernels& kernels, const std::vec
     if (is_new) StrAppend(sources, "\n// Program ", entry->second, "\n", programs[i].text);
     int64_t bytes[2] = {};
     for (int id : batches[i]) {
-      for (const auto& [home, written] : kernels[id]->tensors) bytes[written] += home->bytes();
+      for (const auto& tensor : kernels[id]->tensors) bytes[tensor.written] += tensor.bytes;
     }
     StrAppend(launches, "// Launch ", i, ": program ", entry->second, ", ", programs[i].entry, ", ",
               DescribeWork(graph.groups[batches[i][0]]), ", reads ", bytes[0], ", writes ",
@@ -69,8 +69,10 @@ std::string List(const FusedGraph& graph, const Kernels& kernels, const std::vec
 
 Job JobOf(const KernelCode& code, const Locations& locations) {
   Job job{{}, code.params, code.host_scalars, code.groups};
-  for (const KernelCode::Tensor& tensor : code.tensors)
-    job.tensors.push_back(locations.at(tensor.home));
+  for (const KernelCode::Tensor& tensor : code.tensors) {
+    const Location base = locations.at(tensor.home.node);
+    job.tensors.push_back({base.binding, base.offset + tensor.home.offset});
+  }
   return job;
 }
 
@@ -93,7 +95,7 @@ std::unique_ptr<Plan> Compile(const Computation& computation, int num_inputs, co
   const auto built = target.device->programs().Build(programs);
 
   ir::Nodes outputs;
-  for (const ir::Node* output : lowered.outputs) outputs.push_back(graph.Home(output));
+  for (const ir::Node* output : lowered.outputs) outputs.push_back(graph.HomeOf(output).node);
   Plan::Contents contents;
   const Locations locations =
       LayOutMemory(kernels, batches, num_inputs, outputs, *target.device, contents);

@@ -32,6 +32,10 @@ int64_t DomainSize(const Node* anchor) {
   return anchor->As<ir::ReduceNode>() ? anchor->operands[0]->size : anchor->size;
 }
 
+bool OpensGroup(const Node* anchor) {
+  return anchor->As<ir::ProductNode>() || anchor->As<ir::RoutineNode>() || IsAssembled(anchor);
+}
+
 class Fuser {
  public:
   explicit Fuser(const Computation& computation) : graph_{Anchors(computation.Roots())} {
@@ -46,9 +50,10 @@ class Fuser {
       Group& group = graph_.groups[id];
       group.dependencies = order_.Direct(id);
       for (const Node* member : group.members) {
-        const bool copies_onto_itself =
-            member->As<ir::CopyNode>() && graph_.Home(member) == graph_.Home(member->operands[0]);
-        if (needed_.count(member) && !copies_onto_itself) group.stored.push_back(member);
+        const bool copies_onto_itself = member->As<ir::CopyNode>() &&
+                                        graph_.HomeOf(member) == graph_.HomeOf(member->operands[0]);
+        if (needed_.count(member) && !copies_onto_itself && !IsAssembled(member))
+          group.stored.push_back(member);
       }
     }
     return std::move(graph_);
@@ -88,11 +93,17 @@ class Fuser {
       group_of_[anchor] = GroupOf(call);
       graph_.groups[GroupOf(call)].members.push_back(anchor);
       const int initial = call->As<ir::RoutineNode>()->outputs[result->output].initial_operand;
-      if (initial >= 0) graph_.homes[anchor] = call->operands[initial];
+      if (initial >= 0) graph_.homes[anchor] = {call->operands[initial]};
       return;
     }
-    const bool leads = anchor->As<ir::ProductNode>() || anchor->As<ir::RoutineNode>();
-    const int best = leads ? -1 : BestGroup(anchor);
+    if (IsAssembled(anchor)) {
+      int64_t offset = 0;
+      for (const Node* piece : anchor->operands) {
+        graph_.homes[piece] = {anchor, offset};
+        offset += piece->bytes();
+      }
+    }
+    const int best = OpensGroup(anchor) ? -1 : BestGroup(anchor);
     Join(anchor, best >= 0 ? best : NewGroup(DomainSize(anchor)));
   }
 
@@ -158,9 +169,7 @@ class Fuser {
   void Join(const Node* anchor, int id) {
     Group& group = graph_.groups[id];
     const Expression& expression = graph_.anchors.ExpressionOf(anchor);
-    const bool leads = anchor->As<ir::ReduceNode>() || anchor->As<ir::ProductNode>() ||
-                       anchor->As<ir::RoutineNode>();
-    if (leads && !group.head) group.head = anchor;
+    if (!group.head && (anchor->As<ir::ReduceNode>() || OpensGroup(anchor))) group.head = anchor;
     group.members.push_back(anchor);
     group_of_[anchor] = id;
     loads_[id].reads += expression.reads.size();
@@ -196,7 +205,7 @@ class Fuser {
 
   void Store(const Computation::Update& update) {
     // For the result of a routine, this is the copy that it starts from.
-    const Node* first = graph_.Home(update.value);
+    const Node* first = graph_.HomeOf(update.value).node;
     int id = GroupOf(first);
     if (!CanOverwrite(id, update.variable)) {
       first = ir::PrivateCopy(update.value);
@@ -206,7 +215,7 @@ class Fuser {
       order_.Connect(GroupOf(update.value), id);
     }
     for (const Reader& reader : readers_[update.variable]) order_.Connect(reader.group, id);
-    graph_.homes[first] = update.variable;
+    graph_.homes[first] = {update.variable};
     graph_.groups[id].writes_variable = true;
   }
 

@@ -13,7 +13,8 @@
 namespace tf_opencl::compiler {
 
 struct Group {
-  // The product, the routine or the first reduction. Null if all members are element-wise.
+  // The product, the routine, the first reduction, or a concatenation in place. Null if all members
+  // are element-wise.
   const ir::Node* head = nullptr;
   // The elements that the kernel visits. Beside a reduction, a member has either this size or
   // that of the result.
@@ -31,16 +32,26 @@ struct Group {
   }
 };
 
+// Some bytes into the memory of a node.
+struct Home {
+  const ir::Node* node;
+  int64_t offset = 0;
+
+  bool operator==(const Home& other) const { return node == other.node && offset == other.offset; }
+};
+
 struct FusedGraph {
-  // The node whose memory `node` lives in: itself, unless it is written in place.
-  const ir::Node* Home(const ir::Node* node) const {
+  // A node lives in memory of its own, unless it is written in place.
+  Home HomeOf(const ir::Node* node) const {
     const auto entry = homes.find(node);
-    return entry == homes.end() ? node : Home(entry->second);
+    if (entry == homes.end()) return {node};
+    const Home outer = HomeOf(entry->second.node);
+    return {outer.node, outer.offset + entry->second.offset};
   }
 
   Anchors anchors;
   std::vector<Group> groups = {};
-  std::unordered_map<const ir::Node*, const ir::Node*> homes = {};
+  std::unordered_map<const ir::Node*, Home> homes = {};
 };
 
 }  // namespace tf_opencl::compiler

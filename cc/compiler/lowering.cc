@@ -11,7 +11,18 @@
 
 namespace tf_opencl::compiler {
 
+namespace {
+
 using ir::Node;
+
+// Gives each piece a node of its own, whose memory is a part of the whole.
+const Node* SeparatePieces(const Node* whole) {
+  ir::Nodes pieces;
+  for (const Node* piece : whole->operands) pieces.push_back(ir::PrivateCopy(piece));
+  return ir::AddNode(whole->detail, whole->dtype, whole->size, pieces);
+}
+
+}  // namespace
 
 Computation Lower(Computation computation, const Target& target) {
   ir::Nodes roots = ir::Rewrite(MergeProducts(computation.Roots()), [&](const Node* node) {
@@ -20,7 +31,9 @@ Computation Lower(Computation computation, const Target& target) {
     }
     return node->As<ir::ProductNode>() ? LowerProduct(node, target) : node;
   });
-  roots = ir::Rewrite(roots, [&](const Node* node) { return SplitReduction(node, target); });
+  roots = ir::Rewrite(roots, [&](const Node* node) {
+    return IsAssembled(node) ? SeparatePieces(node) : SplitReduction(node, target);
+  });
 
   std::unordered_set<const Node*> taken;
   for (const Node*& root : roots) {
@@ -28,7 +41,11 @@ Computation Lower(Computation computation, const Target& target) {
   }
   auto next = roots.begin();
   for (const Node*& output : computation.outputs) output = *next++;
-  for (Computation::Update& update : computation.updates) update.value = *next++;
+  for (Computation::Update& update : computation.updates) {
+    update.value = *next++;
+    // One kernel must do all of the writing to a variable.
+    if (IsAssembled(update.value)) update.value = ir::PrivateCopy(update.value);
+  }
   return computation;
 }
 

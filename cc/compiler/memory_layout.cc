@@ -41,7 +41,8 @@ Locations LayOutMemory(const std::vector<std::optional<KernelCode>>& kernels,
   };
   for (size_t launch = 0; launch < batches.size(); ++launch) {
     for (int group : batches[launch]) {
-      for (const KernelCode::Tensor& tensor : kernels[group]->tensors) use(tensor.home, launch);
+      for (const KernelCode::Tensor& tensor : kernels[group]->tensors)
+        use(tensor.home.node, launch);
     }
   }
 

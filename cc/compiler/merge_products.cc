@@ -76,31 +76,54 @@ ir::Substitutions StackRows(const Nodes& roots) {
   return {};
 }
 
-// Null if the sum has too few products.
-const Node* MergeSum(const Node* sum, const std::vector<int>& uses) {
-  ir::Values lefts, rights, others;
+// The terms of a sum whose partial sums nobody else reads, in the order in which they were made.
+Nodes TermsOf(const Node* sum, const std::vector<int>& uses) {
+  Nodes terms;
   for (Nodes pending = sum->operands; !pending.empty();) {
     const Node* term = pending.back();
     pending.pop_back();
-    const auto* product = uses[term->id] == 1 ? AsPlainProduct(term) : nullptr;
-    // Copying the operands must cost less than storing the product.
-    const bool merges = product &&
-                        product->k * (product->m + product->n) <= product->m * product->n &&
-                        (lefts.empty() ||
-                         (product->m == lefts[0].dim(1) && Left(term).dtype() == lefts[0].dtype()));
-    if (merges) {
-      lefts.push_back(SwapAxes(Left(term), 0, 1));
-      rights.push_back(Right(term));
-    } else if (term->Is(ir::MapOp::kAdd) && uses[term->id] == 1) {
+    if (term->Is(ir::MapOp::kAdd) && uses[term->id] == 1) {
       pending.insert(pending.end(), term->operands.begin(), term->operands.end());
     } else {
-      others.emplace_back(term, ir::Dims{term->size});
+      terms.push_back(term);
     }
   }
-  if (lefts.size() < kMinProducts) return nullptr;
+  std::sort(terms.begin(), terms.end(), [](auto* a, auto* b) { return a->id < b->id; });
+  return terms;
+}
+
+// Null if the sum has too few products, or sums of columns such as a bias's gradient.
+const Node* MergeSum(const Node* sum, const std::vector<int>& uses) {
+  ir::Values lefts, rights, columns;
+  Nodes products, column_sums, others;
+  for (const Node* term : TermsOf(sum, uses)) {
+    const auto* product = uses[term->id] == 1 ? AsPlainProduct(term) : nullptr;
+    const auto* reduce = uses[term->id] == 1 ? term->As<ir::ReduceNode>() : nullptr;
+    // Copying the operands must cost less than storing the product.
+    if (product && product->k * (product->m + product->n) <= product->m * product->n &&
+        (lefts.empty() ||
+         (product->m == lefts[0].dim(1) && Left(term).dtype() == lefts[0].dtype()))) {
+      products.push_back(term);
+      lefts.push_back(SwapAxes(Left(term), 0, 1));
+      rights.push_back(Right(term));
+    } else if (reduce && reduce->reduction == ir::Reduction::kSum && reduce->outer == 1 &&
+               reduce->inner > 1 && reduce->length <= kMaxRows) {
+      column_sums.push_back(term);
+      columns.emplace_back(term->operands[0], ir::Dims{reduce->length, reduce->inner});
+    } else {
+      others.push_back(term);
+    }
+  }
+  if (products.size() < kMinProducts && column_sums.size() < kMinProducts) return nullptr;
   ir::Graph::Current().ResumeOp(sum->origin);
-  Value total = Flatten(MatMul(SwapAxes(Concat(lefts, 0), 0, 1), Concat(rights, 0)));
-  for (const Value& other : others) total = total + other;
+  if (products.size() >= kMinProducts)
+    products = {MatMul(SwapAxes(Concat(lefts, 0), 0, 1), Concat(rights, 0)).node()};
+  if (column_sums.size() >= kMinProducts) column_sums = {Sum(Concat(columns, 0), {0}).node()};
+  Value total;
+  for (const Nodes* terms : {&products, &column_sums, &others}) {
+    for (const Node* term : *terms)
+      total = total ? total + Value(term, {term->size}) : Value(term, {term->size});
+  }
   return total.node();
 }
 

@@ -27,12 +27,12 @@ class Scheduler {
       for (int earlier : groups[id].dependencies) tasks_[earlier].successors.push_back(id);
       if (!kernels[id]) continue;
       tasks_[id].body = bodies.try_emplace(kernels[id]->body.text, id).first->second;
-      for (const auto& [home, written] : kernels[id]->tensors) {
-        if (IsGiven(home)) continue;
+      for (const auto& [home, bytes, written] : kernels[id]->tensors) {
+        if (IsGiven(home.node)) continue;
         if (written) {
-          tasks_[id].allocates += home->bytes();
+          tasks_[id].allocates += bytes;
         } else {
-          tasks_[id].reads.emplace_back(home->bytes(), &++readers_[home]);
+          tasks_[id].reads.emplace_back(bytes, &++readers_[home.node]);
         }
       }
     }

@@ -12,23 +12,34 @@ namespace {
 using ir::Node;
 using ir::Value;
 
-// The sum of (x - center)^2, with one center for each element of the result.
+// The sum of x - center, or of its square, with one center for each element of the result.
 struct Deviations {
   const Node* x;
   const Node* center;
+  bool squared;
 };
+
+// Whether `center` is a sum or a mean.
+bool FollowsReduction(const Node* center) {
+  if (center->Is(ir::MapOp::kDiv) || center->Is(ir::MapOp::kMul)) center = center->operands[0];
+  return center->As<ir::ReduceNode>() &&
+         center->As<ir::ReduceNode>()->reduction == ir::Reduction::kSum;
+}
 
 std::optional<Deviations> AsDeviations(const Node* node) {
   const ir::ReduceNode& reduce = *node->As<ir::ReduceNode>();
-  const Node* square = node->operands[0];
+  const Node* term = node->operands[0];
+  const bool squared = term->Is(ir::MapOp::kMul) && term->operands[0] == term->operands[1];
+  if (squared) term = term->operands[0];
   if (reduce.reduction != ir::Reduction::kSum || !ir::IsFloat(node->dtype) ||
-      !square->Is(ir::MapOp::kMul) || square->operands[0] != square->operands[1] ||
-      !square->operands[0]->Is(ir::MapOp::kSub)) {
+      !term->Is(ir::MapOp::kSub))
     return std::nullopt;
-  }
-  const ir::Nodes& sides = square->operands[0]->operands;
-  for (int i : {0, 1}) {
-    if (SpreadsResult(sides[i], reduce)) return Deviations{sides[1 - i], sides[i]->operands[0]};
+  for (int side = 1; side >= (squared ? 0 : 1); --side) {
+    const Node* spread = term->operands[side];
+    // Only a center that is itself the result of a pass is worth not waiting for.
+    if (SpreadsResult(spread, reduce) && FollowsReduction(spread->operands[0])) {
+      return Deviations{term->operands[1 - side], spread->operands[0], squared};
+    }
   }
   return std::nullopt;
 }
@@ -46,10 +57,12 @@ Value DeviationsOfParts(const ir::ReduceNode& split, const Deviations& deviation
   const Value x(deviations.x, {split.outer * split.parts, length, split.inner});
   const Value offsets = x - ir::Strided(x, x.shape(), {length * split.inner, 0, 1});
   const Value sum = ReduceParts(split, offsets.node());
-  const Value squares = ReduceParts(split, Square(offsets).node());
+
   const Value shift =
       Value(deviations.center, {split.outer, 1, split.inner}) - Reshape(Pick(x, 1, 0), sum.shape());
-  return Maximum(squares + shift * (shift * length - 2 * sum), 0);
+  if (!deviations.squared) return sum - shift * length;
+  return Maximum(ReduceParts(split, Square(offsets).node()) + shift * (shift * length - 2 * sum),
+                 0);
 }
 
 }  // namespace
@@ -61,7 +74,7 @@ const Node* SplitReduction(const Node* node, const Target& target) {
   ir::ReduceNode first = *whole, second = *whole;
   first.parts = second.length = parts;
   // Vectors of any width must not straddle two parts.
-  const bool is_even = whole->length % (whole->inner == 1 ? 4 * parts : parts) == 0;
+  const bool is_even = whole->length % (whole->inner == 1 ? 8 * parts : parts) == 0;
   const std::optional<Deviations> deviations = is_even ? AsDeviations(node) : std::nullopt;
   const Value partial =
       deviations ? DeviationsOfParts(first, *deviations) : ReduceParts(first, node->operands[0]);

@@ -93,6 +93,8 @@ struct ViewNode {
 // Each operand is a matrix of `rows` rows. They are set side by side.
 struct ConcatNode {
   int64_t rows;
+  // Each operand is written straight to its place, instead of being picked by whoever reads this.
+  bool in_place = false;
 };
 
 // Operand 0 is a matrix of `columns` columns. Operand 1 picks its rows; one out of range is zeros.

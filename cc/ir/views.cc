@@ -11,7 +11,8 @@ namespace {
 
 using Axis = ViewNode::Axis;
 
-// A kernel tests each piece of a concatenation in turn, so long lists are joined in rounds.
+// A kernel tests each piece of a concatenation in turn, so long lists are written in place where
+// they can be, and else joined in rounds.
 constexpr size_t kMaxPieces = 8;
 
 // Drops axes of size 1 and merges those that step evenly, so that equal views are equal nodes.
@@ -244,6 +245,13 @@ Value Concat(const Values& pieces, int axis) {
   Nodes nodes;
   for (const Value& piece : pieces) {
     if (piece.size() > 0) nodes.push_back(Cast(piece, dtype).node());
+  }
+  const auto keeps_alignment = [](const Node* node) {
+    return node->bytes() % kVectorAlignment == 0;
+  };
+  if (concat.rows == 1 && nodes.size() > kMaxPieces &&
+      std::all_of(nodes.begin(), nodes.end(), keeps_alignment)) {
+    return {AddNode(ConcatNode{1, /*in_place=*/true}, dtype, NumElements(shape), nodes), shape};
   }
   while (nodes.size() > 1) {
     Nodes joined;

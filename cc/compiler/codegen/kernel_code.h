@@ -7,14 +7,15 @@
 #include <string>
 #include <vector>
 
-#include "cc/ir/node.h"
+#include "cc/compiler/group.h"
 #include "cc/runtime/program_cache.h"
 
 namespace tf_opencl::compiler {
 
 struct KernelCode {
   struct Tensor {
-    const ir::Node* home;
+    Home home;
+    int64_t bytes;
     bool written;
   };
   // A scalar from the host that is copied into `params` for each run.

@@ -36,15 +36,15 @@ bool KernelWriter::IsForeign(const ir::Node* node) const {
 }
 
 bool KernelWriter::IsAligned(const ir::Node* node) const {
-  const auto* input = graph_.Home(node)->As<ir::InputNode>();
+  const auto* input = graph_.HomeOf(node).node->As<ir::InputNode>();
   return !input || input->aligned || input->in_host_memory;
 }
 
 std::string KernelWriter::Tensor(const ir::Node* node, bool written) {
-  const ir::Node* home = graph_.Home(node);
+  const Home home = graph_.HomeOf(node);
   size_t i = 0;
-  while (i < tensors_.size() && tensors_[i].home != home) ++i;
-  if (i == tensors_.size()) tensors_.push_back({home, false});
+  while (i < tensors_.size() && !(tensors_[i].home == home)) ++i;
+  if (i == tensors_.size()) tensors_.push_back({home, node->bytes(), false});
   tensors_[i].written |= written;
   return StrCat("t", i);
 }
@@ -105,7 +105,7 @@ KernelCode KernelWriter::Finish(const std::string& name, const std::string& body
   const bool shares_stores = routine && routine->cooperative;
   for (size_t i = 0; i < tensors_.size(); ++i) {
     const std::string type = StrCat("__global ", tensors_[i].written ? "" : "const ",
-                                    ir::StorageTypeName(tensors_[i].home->dtype), "*");
+                                    ir::StorageTypeName(tensors_[i].home.node->dtype), "*");
     StrAppend(parameters, ", ", type, shares_stores ? " t" : " restrict t", i);
     StrAppend(arguments, ", t", i);
     StrAppend(addresses, ", (", type, ")ADDRESS(", i, ")");

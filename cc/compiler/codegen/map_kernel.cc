@@ -32,7 +32,8 @@ int ChooseLanes(const KernelWriter& kernel, int64_t run) {
     if (node->size == group.size) widest = std::max(widest, ir::SizeOf(node->dtype));
   }
   if (cost > kMaxCost) return 1;
-  return widest == 2 && run % 8 == 0 && !group.head ? 8 : 4;
+  const bool is_window = group.head && group.HeadAs<ir::ReduceNode>()->is_window;
+  return widest == 2 && run % 8 == 0 && !is_window ? 8 : 4;
 }
 
 KernelCode WriteMapKernel(KernelWriter& kernel) {

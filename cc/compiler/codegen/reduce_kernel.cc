@@ -31,9 +31,10 @@ ReduceLayout ChooseLayout(const KernelWriter& kernel) {
   int lanes = ChooseLanes(kernel, reduce.inner == 1 ? reduce.length : reduce.inner);
   int64_t shared_bytes = 0;
   for (const Node* member : group.members) {
-    if (member->As<ir::ReduceNode>()) shared_bytes += 8 * lanes * target.group_size;
+    if (member->As<ir::ReduceNode>()) shared_bytes += ir::SizeOf(member->dtype) * target.group_size;
   }
-  if (reduce.inner > 1 && shared_bytes > target.device->info().local_memory) lanes = 1;
+  while (reduce.inner > 1 && lanes > 1 && shared_bytes * lanes > target.device->info().local_memory)
+    lanes /= 2;
   return LayOut(reduce, lanes, group.has_passes, target);
 }
 
