@@ -79,7 +79,8 @@ void ctc_loss(long item, __global const T* log_softmax, __global const long* ind
   __local long* shared_count = (__local long*)scratch;
   if (LANE == 0) *shared_count = list_states(labels, begin, end, blank, end_class, classes);
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  const long count = *shared_count, length = lengths[item];
+  const long count = *shared_count;
+  const int length = lengths[item];
   const bool is_too_long = end - begin > length;
   const bool is_sound = count > 0 && length >= 0 && length <= max_time;
   const long steps = is_sound && !(IGNORE_LONGER && is_too_long) ? length : 0;

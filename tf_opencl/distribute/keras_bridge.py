@@ -81,8 +81,8 @@ def _count_batches_on_host() -> None:
 
 
 def _share_backups() -> None:
-    """All workers must save, since reading a metric is a collective op. In a shared folder they
-    would write into one open file, and delete it under each other."""
+    """Every worker saves and restores. In a shared folder they would write into one open file, and
+    delete it under each other."""
     stock_save, stock_end = Backup._save_model, Backup.on_train_end
 
     @replace(Backup, "_save_model")

@@ -82,6 +82,7 @@ def _nuclear_norm(x):
 
 
 SINGULAR = data([[[1, 2], [2, 4]], [[0, 0], [0, 0]], [[0, 1], [1, 0]]])
+PARTLY_DEFINITE = data([[[1, 2], [2, 1]], [[4, 2], [2, 5]], [[1, 2], [2, 4]]])
 WITH_NAN = data([[np.nan, 1], [1, 2]])
 GRADED = np.logspace(0, -12, 24)
 
@@ -97,7 +98,8 @@ ROWS = [
     Row("Qr", normal(1024, 256), tol=10, diff=0, only=tf.float32, slow=True),
     Row("Qr", normal(3), error=True),
     Row("Cholesky", _nan_above_diagonal(_positive_definite(2, 70, 70)), diff=0),
-    Row("Cholesky", data([[[1, 2], [2, 1]], [[4, 2], [2, 5]], [[1, 2], [2, 4]]]), post=np.tril),
+    # For a complex matrix that isn't positive definite, the CPU gives zeros where it means NaN.
+    Row("Cholesky", PARTLY_DEFINITE, post=np.tril, only=FULL_FLOATS),
     Row("Cholesky", _positive_definite(2, 1, 4, 4), slow=True),
     Row("Cholesky", normal(2, 0, 0), diff=0),
     Row("Cholesky", normal(2, 3), error=True),
