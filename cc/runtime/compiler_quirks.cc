@@ -32,4 +32,7 @@ bool BinariesAreCheap(const DeviceInfo& device) {
   return device.platform != "Portable Computing Language";
 }
 
+// Mesa's software device silently ends a work-item's loops after 65,535 iterations in all.
+bool CutsLoopsShort(const DeviceInfo& device) { return StartsWith(device.name, "llvmpipe"); }
+
 }  // namespace tf_opencl::runtime

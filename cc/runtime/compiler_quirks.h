@@ -17,6 +17,9 @@ std::string Adapted(std::string source, const DeviceInfo& device);
 // Whether it pays to ask the driver for binaries and keep them on disk.
 bool BinariesAreCheap(const DeviceInfo& device);
 
+// Whether one work-item can't be trusted with a long loop.
+bool CutsLoopsShort(const DeviceInfo& device);
+
 }  // namespace tf_opencl::runtime
 
 #endif  // TF_OPENCL_CC_RUNTIME_COMPILER_QUIRKS_H_

@@ -6,6 +6,7 @@
 #include "cc/compiler/kernel_sources.h"
 #include "cc/ir/graph.h"
 #include "cc/ir/routine.h"
+#include "cc/runtime/compiler_quirks.h"
 
 namespace tf_opencl::compiler {
 
@@ -14,7 +15,8 @@ KernelCode WriteRoutineKernel(KernelWriter& kernel) {
   const ir::Node* call = kernel.group().head;
   const ir::RoutineNode& routine = *call->As<ir::RoutineNode>();
   const Target& target = kernel.target();
-  const int group_size = routine.cooperative && !target.is_gpu ? 1 : target.group_size;
+  const bool works_alone = !target.is_gpu && !runtime::CutsLoopsShort(target.device->info());
+  const int group_size = routine.cooperative && works_alone ? 1 : target.group_size;
   // A lone work-item waits for nobody, and PoCL 3.1 aborts the process on some nests of loops with
   // barriers in them, such as QR's.
   if (group_size == 1) kernel.Declare("#undef barrier\n#define barrier(flags) (void)0");

@@ -89,6 +89,7 @@ GRADED = np.logspace(0, -12, 24)
 ROWS = [
     Row("Qr", normal(2, 70, 37), tol=3, diff=0),
     Row("Qr", normal(2, 35, 50), tol=5, diff=0),
+    Row("Qr", normal(256, 64), tol=3, diff=0, only=tf.float32),
     Row("Qr", normal(6, 3), full_matrices=True, diff=0),
     Row("Qr", data([[2, 1, 0], [0, 0, 0], [0, 0, -3]]), diff=0),
     Row("Qr", WITH_NAN, diff=0, only=FULL_FLOATS),
