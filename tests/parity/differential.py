@@ -23,10 +23,11 @@ from .mutation import mutate
 _FAMILIES_WITH_AWKWARD_VALUES = ("elementwise", "reduction", "activations")
 
 # The CPU's kernels for these ops accept some arguments that don't fit together, and then ignore
-# them or touch memory outside them. The device raises InvalidArgumentError.
+# them or touch memory outside them. The device refuses them.
 _LAX_ON_THE_CPU = re.compile(
     "Conv2D|MaxPool|AvgPool(3D)?Grad|SparseSegment.*GradV2|ResourceApplyAdamWithAmsgrad"
 )
+_REFUSALS = (tf.errors.InvalidArgumentError, tf.errors.UnimplementedError)
 
 
 def _plain_rows():
@@ -90,7 +91,7 @@ def _run(case):
         else:
             compare.check_error(row, choice)
     except (AssertionError, tf.errors.OpError) as error:
-        if isinstance(error, tf.errors.InvalidArgumentError) and _LAX_ON_THE_CPU.fullmatch(row.op):
+        if isinstance(error, _REFUSALS) and _LAX_ON_THE_CPU.fullmatch(row.op):
             return _report(case, "no reference")
         return _report(case, "differs", f"{_describe(row, choice)}: {error}")
     return _report(case, "agrees")
