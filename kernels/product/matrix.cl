@@ -10,10 +10,11 @@
 // Padded so that the lanes that write together meet different banks.
 #define SUMS_PITCH (RESULT_COLUMNS + (TRANSPOSED | is_paired_a ? 4 : 8))
 
-INLINE void start_loading(SLOT_PARAMETERS, Tile tile, idx k, __local uchar* stage) {
+INLINE void start_loading(SLOT_PARAMETERS, Tile tile, const Route_a* a, const Route_b* b, idx k,
+                          __local uchar* stage) {
   if (k < tile.end_k) {
-    start_loading_a(SLOT_ARGUMENTS, tile, k, stage);
-    start_loading_b(SLOT_ARGUMENTS, tile, k, stage + B_BYTE);
+    start_loading_a(SLOT_ARGUMENTS, tile, a, k, address_of(stage));
+    start_loading_b(SLOT_ARGUMENTS, tile, b, k, address_of(stage) + B_BYTE);
   }
   end_copy_group();
 }
@@ -70,10 +71,14 @@ INLINE uint next_stage(uint byte) {
 INLINE void compute_tile(SLOT_PARAMETERS, Tile tile, __local uchar* memory) {
   // The first binary is only there to be edited. With this in it, the assembler has nothing to do.
   __asm__ volatile(EXIT_UNTIL_EDITED);
+  Route_a a;
+  Route_b b;
+  plan_route_a(SLOT_ARGUMENTS, tile, &a);
+  plan_route_b(SLOT_ARGUMENTS, tile, &b);
   uint filling = 0, reading = 0;
 #pragma unroll 1
   for (int turn = 0; turn < LOOKAHEAD; ++turn, filling += STAGE_BYTES) {
-    start_loading(SLOT_ARGUMENTS, tile, tile.first_k + turn * TILE_K, memory + filling);
+    start_loading(SLOT_ARGUMENTS, tile, &a, &b, tile.first_k + turn * TILE_K, memory + filling);
   }
   float sums[SUMS];
 #pragma unroll
@@ -85,12 +90,12 @@ INLINE void compute_tile(SLOT_PARAMETERS, Tile tile, __local uchar* memory) {
   do {
     __local uchar* stage = memory + reading;
     AWAIT_ALL_COPY_GROUPS_BUT(LOOKAHEAD - 1);
-    finish_loading_b(stage + B_BYTE);
+    finish_loading_b(&b, stage + B_BYTE);
     release_stage();
     barrier(CLK_LOCAL_MEM_FENCE);
     // Whichever goes on in the background starts first.
     if (UNITS_READ_LOCAL_MEMORY) start_multiply(sums, stage, stage + B_BYTE);
-    start_loading(SLOT_ARGUMENTS, tile, k + LOOKAHEAD * TILE_K, memory + filling);
+    start_loading(SLOT_ARGUMENTS, tile, &a, &b, k + LOOKAHEAD * TILE_K, memory + filling);
     if (!UNITS_READ_LOCAL_MEMORY) start_multiply(sums, stage, stage + B_BYTE);
     filling = next_stage(filling);
     reading = next_stage(reading);

@@ -27,12 +27,20 @@ INLINE uint in_panels(uint row, uint k) {
 
 INLINE uint address_of(__local const uchar* place) { return (uint)(size_t)place; }
 
+// Hides where a value came from. Otherwise the compiler saves a register by working the value out
+// again in every step, which triples the instructions of a convolution's loader.
+INLINE int pinned(int value) {
+  int copy;
+  __asm__("mov.b32 %0, %1;" : "=r"(copy) : "r"(value));
+  return copy;
+}
+
 // Writes zeros, and reads nothing, unless `valid`.
-INLINE void start_copy(__local uchar* to, __global const STORED* from, bool valid, int bytes) {
+INLINE void start_copy(uint to, __global const STORED* from, bool valid, int bytes) {
 #define COPY(cache, size)                                                        \
   __asm__ volatile("cp.async." cache ".shared.global [%0], [%1], " #size ", %2;" \
                    :                                                             \
-                   : "r"(address_of(to)), "l"((ulong)from), "r"(valid ? size : 0))
+                   : "r"(to), "l"((ulong)from), "r"(valid ? size : 0))
   if (bytes == 16) {
     COPY("cg", 16);
   } else if (bytes == 8) {
@@ -40,7 +48,7 @@ INLINE void start_copy(__local uchar* to, __global const STORED* from, bool vali
   } else if (bytes == 4) {
     COPY("ca", 4);
   } else {
-    *(__local STORED*)to = valid ? *from : 0;
+    __asm__ volatile("st.shared.b16 [%0], %1;" ::"r"(to), "h"((ushort)(valid ? *from : 0)));
   }
 #undef COPY
 }
@@ -64,7 +72,8 @@ INLINE uint warp_column(void) { return item_id() / 32 / (TILE_M / PART_M) * PART
 INLINE uint4 rounded(uint4 values) {
   if (!IS_32_BIT) return values;
   uint x, y, z, w;
-#define ROUND(lane) __asm__("cvt.rna.tf32.f32 %0, %1;" : "=r"(lane) : "f"(as_float(values.lane)))
+#define ROUND(lane) \
+  __asm__ volatile("cvt.rna.tf32.f32 %0, %1;" : "=r"(lane) : "f"(as_float(values.lane)))
   ROUND(x);
   ROUND(y);
   ROUND(z);
@@ -79,7 +88,7 @@ INLINE uint4 load_fragment(__local const uchar* tile, bool has_panels, uint row,
   if (has_panels && IS_32_BIT) {
     tile += in_panels(row + lane() / 4 * 2, lane() % 4) + step * STEP_K * LINE_BYTES;
     const uint2 early = *(__local const uint2*)tile;
-    return rounded((uint4)(early, *(__local const uint2*)(tile + 4 * LINE_BYTES)));
+    return (uint4)(early, *(__local const uint2*)(tile + 4 * LINE_BYTES));
   }
   uint x, y, z, w;
 #define LOAD(order, offset)                                                                 \
@@ -93,5 +102,5 @@ INLINE uint4 load_fragment(__local const uchar* tile, bool has_panels, uint row,
     LOAD("", row * LINE_BYTES + swizzled(lane() % 16, step * 32 + lane() / 16 * 16));
   }
 #undef LOAD
-  return rounded((uint4)(x, y, z, w));
+  return (uint4)(x, y, z, w);
 }

@@ -12,7 +12,23 @@ enum {
   FN(is_stored_by_items) = FN(is_turned) | (WIDTH * sizeof(STORED) < 4),
   // A piece is what a work-item moves at a time: a vector, or a block of four.
   FN(pieces) = ROWS * TILE_K / (FN(is_turned) ? 16 : WIDTH),
+  FN(turns) = (FN(pieces) + GROUP_SIZE - 1) / GROUP_SIZE,
+  // With many turns there are too few registers to keep the route in.
+  FN(keeps_route) = (FN(turns) <= 8) & !WIDE_INDEX,
+  FN(copies) = FN(is_turned) ? 4 : 1,
+  FN(lines_per_turn) = GROUP_SIZE * WIDTH / TILE_K,
+  // Whether all work-items move by the same distance from turn to turn, with the same swizzle.
+  FN(is_regular) = FN(is_turned) | ((FN(lines_per_turn) % 8 == 0) &
+                                    (ALONG_K | (TILE_K % FN(lines_per_turn) == 0))),
 };
+
+// What a work-item's copies have in common for all steps of k.
+typedef struct {
+  FN(Part) rows[FN(turns)];
+  uint valid_rows;  // As bits, since there are few registers for truth values.
+  uint ks[FN(turns)];
+  uint places[FN(turns)][FN(copies)];
+} FN(Route);
 
 // The row of the tile that the units know as `place`.
 INLINE uint FN(row_at)(uint place) {
@@ -21,53 +37,71 @@ INLINE uint FN(row_at)(uint place) {
   return place;
 }
 
-INLINE bool FN(has_piece)(uint first) {
-  return first + GROUP_SIZE <= FN(pieces) || first + item_id() < FN(pieces);
+INLINE bool FN(has_piece)(uint turn) {
+  return (turn + 1) * GROUP_SIZE <= FN(pieces) || turn * GROUP_SIZE + item_id() < FN(pieces);
 }
 
-INLINE uint2 FN(block_corner)(uint piece) {
-  return (uint2)(piece / 64 * 32 + piece % 8 * 4, piece / 8 % 8 * 4);
+// The row and the k at which a piece starts.
+INLINE uint2 FN(corner)(uint piece) {
+  if (FN(is_turned)) return (uint2)(piece / 64 * 32 + piece % 8 * 4, piece / 8 % 8 * 4);
+  const uint line = piece / (TILE_K / WIDTH), column = piece % (TILE_K / WIDTH) * WIDTH;
+  if (ALONG_K) return (uint2)(line, column);
+  return (uint2)(line / TILE_K * PANEL_ROWS + column, line % TILE_K);
 }
 
-INLINE void FN(copy)(SLOT_PARAMETERS, Tile tile, idx first_k, uint row, uint k, __local uchar* to) {
-  idx offset;
-  const bool valid = FN(locate)(SLOT_ARGUMENTS, tile.batch,
-                                FN(row_part)(SLOT_ARGUMENTS, tile.batch, tile.FN(row) + row),
-                                FN(k_part)(SLOT_ARGUMENTS, first_k + k), &offset);
-  to += ALONG_K ? in_lines(row, k) : in_panels(row, k);
-  start_copy(to, FN(data)(SLOT_ARGUMENTS) + offset, valid, WIDTH * sizeof(STORED));
-}
+INLINE uint FN(place)(uint row, uint k) { return ALONG_K ? in_lines(row, k) : in_panels(row, k); }
 
-INLINE void FN(start_loading)(SLOT_PARAMETERS, Tile tile, idx first_k, __local uchar* to) {
+INLINE idx FN(keep)(idx value) { return FN(keeps_route) ? pinned(value) : value; }
+
+INLINE void FN(plan_route)(SLOT_PARAMETERS, Tile tile, FN(Route) * route) {
+  uint valid_rows = 0;
 #pragma unroll
-  for (uint first = 0; first < FN(pieces); first += GROUP_SIZE) {
-    if (!FN(has_piece)(first)) break;
-    const uint piece = first + item_id();
-    const uint line = piece / (TILE_K / WIDTH), column = piece % (TILE_K / WIDTH) * WIDTH;
-    if (ALONG_K) {
-      FN(copy)(SLOT_ARGUMENTS, tile, first_k, line, column, to);
-    } else if (FN(has_panels)) {
-      const uint row = line / TILE_K * PANEL_ROWS + column;
-      FN(copy)(SLOT_ARGUMENTS, tile, first_k, row, line % TILE_K, to);
-    } else {
-      const uint2 corner = FN(block_corner)(piece);
+  for (uint turn = 0; turn < FN(turns); ++turn) {
+    const uint shared_pieces = FN(is_regular) ? turn * GROUP_SIZE : 0;
+    const uint2 shared = FN(corner)(shared_pieces);
+    const uint2 own = FN(corner)(turn * GROUP_SIZE - shared_pieces + item_id());
+    FN(Part) row = FN(row_part)(SLOT_ARGUMENTS, tile.batch, tile.FN(row) + own.x + shared.x);
 #pragma unroll
-      for (uint i = 0; i < 4; ++i) {
-        FN(copy)(SLOT_ARGUMENTS, tile, first_k, corner.x, corner.y + i, to);
-      }
+    for (uint i = 0; i < sizeof(row.sums) / sizeof(idx); ++i) row.sums[i] = FN(keep)(row.sums[i]);
+    route->rows[turn] = row;
+    if (FN(keeps_route)) valid_rows |= row.valid << turn;
+    route->ks[turn] = FN(keep)(own.y) + shared.y;
+#pragma unroll
+    for (uint i = 0; i < FN(copies); ++i) {
+      route->places[turn][i] =
+          FN(keep)(FN(place)(own.x, own.y + i)) + FN(place)(shared.x, shared.y);
+    }
+  }
+  route->valid_rows = FN(keep)(valid_rows);
+}
+
+INLINE void FN(start_loading)(SLOT_PARAMETERS, Tile tile, const FN(Route) * route, idx first_k,
+                              uint stage) {
+#pragma unroll
+  for (uint turn = 0; turn < FN(turns); ++turn) {
+    if (!FN(has_piece)(turn)) break;
+    FN(Part) row = route->rows[turn];
+    if (FN(keeps_route)) row.valid = route->valid_rows >> turn & 1;
+#pragma unroll
+    for (uint i = 0; i < FN(copies); ++i) {
+      const FN(Part) k = FN(k_part)(SLOT_ARGUMENTS, first_k + route->ks[turn] + i);
+      idx offset;
+      const bool valid = FN(locate)(SLOT_ARGUMENTS, tile.batch, row, k, &offset);
+      start_copy(stage + route->places[turn][i], FN(data)(SLOT_ARGUMENTS) + offset, valid,
+                 WIDTH * sizeof(STORED));
     }
   }
 }
 
 // Call once this work-item's copies have arrived.
-INLINE void FN(finish_loading)(__local uchar* tile) {
+INLINE void FN(finish_loading)(const FN(Route) * route, __local uchar* tile) {
   if (!FN(is_turned)) return;
 #pragma unroll
-  for (uint first = 0; first < FN(pieces); first += GROUP_SIZE) {
-    if (!FN(has_piece)(first)) break;
-    const uint2 corner = FN(block_corner)(first + item_id());
+  for (uint turn = 0; turn < FN(turns); ++turn, tile += GROUP_SIZE / 64 * PANEL_BYTES) {
+    if (!FN(has_piece)(turn)) break;
+    const uint2 corner = FN(corner)(item_id());
     __local uchar* lines = tile + in_lines(corner.x / 32 * 32 + lane() % 8, corner.y);
-#define FROM(i) (*(__local const uint4*)(tile + in_panels(corner.x, corner.y + i)))
+#define FROM(i) (*(__local const uint4*)(tile + route->places[0][i % FN(copies)]))
 #define TO(i) (*(__local uint4*)(lines + i * 8 * LINE_BYTES))
     const uint4 k0 = FROM(0), k1 = FROM(1), k2 = FROM(2), k3 = FROM(3);
     __asm__ volatile("bar.sync %0, 64;" ::"r"(1 + item_id() / 64) : "memory");

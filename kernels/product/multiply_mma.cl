@@ -17,11 +17,11 @@ INLINE void start_multiply(float* sums, __local const uchar* a, __local const uc
     uint4 left[PART_M / 16];
 #pragma unroll
     for (uint i = 0; i < PART_M / 16; ++i) {
-      left[i] = load_fragment(a, has_panels_a, warp_row() + 16 * i, step);
+      left[i] = rounded(load_fragment(a, has_panels_a, warp_row() + 16 * i, step));
     }
 #pragma unroll
     for (uint j = 0; j < PART_N / 8; j += 2) {
-      const uint4 right = load_fragment(b, has_panels_b, warp_column() + 8 * j, step);
+      const uint4 right = rounded(load_fragment(b, has_panels_b, warp_column() + 8 * j, step));
 #pragma unroll
       for (uint i = 0; i < PART_M / 16; ++i) {
         multiply_block(sums + BLOCK(i, j), left[i], right.xz);

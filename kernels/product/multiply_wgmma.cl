@@ -24,11 +24,14 @@ INLINE ulong describe(__local const uchar* tile, bool has_panels, uint row, uint
 INLINE void start_multiply(float* sums, __local const uchar* a, __local const uchar* b) {
   uint4 fragments[STEPS];
   if (is_paired_a) {
-    if (MULTIPLIES_IN_FLIGHT) AWAIT_ALL_MULTIPLIES_BUT(0);
 #pragma unroll
     for (uint step = 0; step < STEPS; ++step) {
       fragments[step] = load_fragment(a, true, warp_row(), step);
     }
+    // The last multiply is still reading the registers that the rounded values go to.
+    if (MULTIPLIES_IN_FLIGHT) AWAIT_ALL_MULTIPLIES_BUT(0);
+#pragma unroll
+    for (uint step = 0; step < STEPS; ++step) fragments[step] = rounded(fragments[step]);
   }
   __asm__ volatile(HIDDEN "wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll
