@@ -147,7 +147,8 @@ class Convolution(Case):
         spatial = index[:2] if self.direction == "filter" else index[1:3]
         down, across = (self._meetings(axis, role, at) for axis, at in enumerate(spatial))
         positions, taps, outputs = map(np.ix_, down, across)
-        a, b = inputs
+        a: Any = inputs[0]  # NumPy's annotations don't allow for these indices.
+        b: Any = inputs[1]
         last = index[3]
         if self.direction == "filter":
             channel = last if self.depthwise else index[2]
