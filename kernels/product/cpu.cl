@@ -25,9 +25,10 @@ INLINE void multiply(Lanes* sums, const SUM* a, const Lanes* b, int depth, bool 
 #undef SUM_AT
 }
 
-// Not inlined, as PoCL would compile three copies.
-static __attribute__((noinline)) void compute_tile(SLOT_PARAMETERS, Tile tile,
-                                                   __local uchar* unused) {
+// Not inlined, as PoCL would compile three copies. Unless it is told the width, LLVM cuts 512-bit
+// vectors in two, and then runs out of registers.
+static __attribute__((noinline, min_vector_width(8 * sizeof(Lanes)))) void compute_tile(
+    SLOT_PARAMETERS, Tile tile, __local uchar* unused) {
   Lanes a[MAX_TILE * (TILE_K / LANES + 1)], b[TILE_K * PITCH], sums[MAX_TILE * PITCH];
   const int height = min(TILE_M, SIZE_M - tile.row_a), width = min(TILE_N, SIZE_N - tile.row_b);
   if (width <= 0) return;
