@@ -15,19 +15,17 @@
 #include "cc/base/error.h"
 
 // Every function that this project calls.
-#define TF_OPENCL_FUNCTIONS(X)                                                                   \
-  X(BuildProgram)                                                                                \
-  X(CreateBuffer)                                                                                \
-  X(CreateCommandQueue)                                                                          \
-  X(CreateContext) X(CreateKernel) X(CreateProgramWithBinary) X(CreateProgramWithSource)         \
-      X(EnqueueCopyBuffer) X(EnqueueFillBuffer) X(EnqueueMapBuffer) X(EnqueueMarkerWithWaitList) \
-          X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) X(EnqueueUnmapMemObject)                  \
-              X(EnqueueWriteBuffer) X(Finish) X(Flush) X(GetDeviceIDs) X(GetDeviceInfo)          \
-                  X(GetEventInfo) X(GetEventProfilingInfo) X(GetKernelWorkGroupInfo)             \
-                      X(GetPlatformIDs) X(GetPlatformInfo) X(GetProgramBuildInfo)                \
-                          X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext)             \
-                              X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject)               \
-                                  X(ReleaseProgram) X(SetKernelArg) X(WaitForEvents)
+// clang-format off
+#define TF_OPENCL_FUNCTIONS(X) \
+  X(BuildProgram) X(CreateBuffer) X(CreateCommandQueue) X(CreateContext) X(CreateKernel) \
+  X(CreateProgramWithBinary) X(CreateProgramWithSource) X(EnqueueCopyBuffer) \
+  X(EnqueueFillBuffer) X(EnqueueMapBuffer) X(EnqueueMarkerWithWaitList) X(EnqueueNDRangeKernel) \
+  X(EnqueueReadBuffer) X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) X(Finish) X(Flush) \
+  X(GetDeviceIDs) X(GetDeviceInfo) X(GetEventInfo) X(GetEventProfilingInfo) \
+  X(GetKernelWorkGroupInfo) X(GetPlatformIDs) X(GetPlatformInfo) X(GetProgramBuildInfo) \
+  X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) X(ReleaseEvent) X(ReleaseKernel) \
+  X(ReleaseMemObject) X(ReleaseProgram) X(SetKernelArg) X(WaitForEvents)
+// clang-format on
 
 namespace tf_opencl::runtime {
 
