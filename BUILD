@@ -8,6 +8,7 @@ native_libraries()
 # Loads the libraries above into TensorFlow and compares their answers with the CPU's.
 sh_test(
     name = "verify_test",
+    size = "large",
     srcs = ["//scripts/bazel:verify.sh"],
     args = ["$(rootpath @inputs//:python)"],
     data = glob(

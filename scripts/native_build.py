@@ -24,7 +24,8 @@ OUT = Path("build/native")
 
 RULES = """builddir = {out}
 rule compile
-  command = {cache} {compiler} -I. {compile_flags} $flags {user_flags} -MMD -MF $out.d -c $in -o $out
+  command = {cache} {compiler} -I. {common_flags} $flags {user_flags} -MMD -MF $out.d $
+      -c $in -o $out
   depfile = $out.d
   deps = gcc
   description = Compiling $in
@@ -46,7 +47,7 @@ class NinjaFile:
             out=OUT,
             cache="ccache" if shutil.which("ccache") else "",
             compiler=compiler,
-            compile_flags=_quote(CONFIG["COPTS"]),
+            common_flags=_quote(CONFIG["COPTS"]),
             user_flags=_quote(_environment("CXXFLAGS")),
             link_flags=_quote([*CONFIG["LINKOPTS"], *_environment("LDFLAGS")]),
             python=_quote([sys.executable]),
