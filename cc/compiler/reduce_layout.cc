@@ -9,7 +9,7 @@
 namespace tf_opencl::compiler {
 namespace {
 
-constexpr int64_t kMaxSerialSteps = 2048;
+constexpr int64_t kMaxSerialSteps = 512;
 // Neighbouring work-items that make up one full memory transaction.
 constexpr int kMinRun = 8;
 constexpr int kMaxWidth = 32;
@@ -48,7 +48,8 @@ int64_t ChooseParts(const ir::ReduceNode& reduce, const Target& target) {
   int64_t parts = serial > kMaxSerialSteps ? CeilDiv(serial, kMaxSerialSteps / 4) : 1;
   const int64_t busy = whole.slots * whole.team;
   if (target.is_gpu && serial > kStepsPerLaunch && 2 * busy < target.parallelism) {
-    parts = std::max(parts, std::min(target.parallelism / busy, serial / kMinSteps));
+    // Twice over, since half types turn out to need only half of the work-items.
+    parts = std::max(parts, std::min(2 * target.parallelism / busy, serial / kMinSteps));
   }
   // Equal parts waste nothing, and let a variance be taken in one pass.
   for (int64_t near = parts; parts > 1 && near < 2 * parts; ++near) {

@@ -1,6 +1,7 @@
 #include "cc/graph/partition.h"
 
 #include <algorithm>
+#include <climits>
 #include <map>
 #include <set>
 #include <tuple>
@@ -34,39 +35,75 @@ std::vector<int> InLoopOrder(const Dataflow& flow, std::vector<int> nodes) {
 
 // A node's level counts how often a path to it has left a cluster. Nodes of one level can be
 // merged, since a path that leaves them never comes back to that level.
-Clusters ByLevel(const Dataflow& flow, const Selection& selection) {
-  const std::vector<int> liveness = LivenessClasses(flow, selection.absorbed());
-  std::vector<int> levels(flow.size(), -1);
-  const auto level_of = [&](int id) {
-    int level = 0;
-    for (const Dataflow::Link& input : flow.inputs(id)) {
-      if (flow.IsBackEdge(input)) continue;
-      const bool stays = selection.Contains(id) && liveness[id] == liveness[input.node] &&
-                         flow.node(id).device == flow.node(input.node).device;
-      level = std::max(level, levels[input.node] + (selection.Contains(input.node) && !stays));
+class Levels {
+ public:
+  Levels(const Dataflow& flow, const Selection& selection)
+      : flow_(flow),
+        selection_(selection),
+        liveness_(LivenessClasses(flow, selection.absorbed())),
+        levels_(flow.size(), -1) {
+    for (int id : flow.order()) {
+      if (levels_[id] < 0) Place(id);
     }
-    return level;
-  };
-
-  std::map<std::tuple<int, int, std::string_view>, std::vector<int>> clusters;
-  for (int id : flow.order()) {
-    if (levels[id] >= 0) continue;
-    std::vector<int> unit = {id};
-    int level = level_of(id);
-    if (const int frame = flow.frame(id); frame >= 0 && selection.absorbed().loops[frame]) {
-      for (int enter : flow.frames()[frame].enters) level = std::max(level, level_of(enter));
-      unit = InLoopOrder(flow, flow.frames()[frame].nodes);
-    }
-    for (int member : unit) {
-      levels[member] = level;
-      if (selection.Contains(id))
-        clusters[{level, liveness[id], flow.node(id).device}].push_back(member);
+    for (int id : order_) {
+      if (selection.Contains(id) && flow.Is(id, "ReadVariableOp") && flow.frame(id) < 0) Delay(id);
     }
   }
-  Clusters list;
-  for (auto& [key, nodes] : clusters) list.push_back(std::move(nodes));
-  return list;
-}
+
+  Clusters Group() const {
+    std::map<std::tuple<int, int, std::string_view>, std::vector<int>> by_key;
+    for (int id : order_) {
+      if (selection_.Contains(id))
+        by_key[{levels_[id], liveness_[id], flow_.node(id).device}].push_back(id);
+    }
+    Clusters clusters;
+    for (auto& [key, nodes] : by_key) clusters.push_back(std::move(nodes));
+    return clusters;
+  }
+
+ private:
+  // 1 if an edge between the two leaves a cluster.
+  int Step(int from, int to) const {
+    const bool stays = selection_.Contains(to) && liveness_[to] == liveness_[from] &&
+                       flow_.node(to).device == flow_.node(from).device;
+    return selection_.Contains(from) && !stays;
+  }
+
+  int Earliest(int id) const {
+    int level = 0;
+    for (const Dataflow::Link& input : flow_.inputs(id)) {
+      if (!flow_.IsBackEdge(input))
+        level = std::max(level, levels_[input.node] + Step(input.node, id));
+    }
+    return level;
+  }
+
+  void Place(int id) {
+    std::vector<int> unit = {id};
+    int level = Earliest(id);
+    if (const int frame = flow_.frame(id); frame >= 0 && selection_.absorbed().loops[frame]) {
+      for (int enter : flow_.frames()[frame].enters) level = std::max(level, Earliest(enter));
+      unit = InLoopOrder(flow_, flow_.frames()[frame].nodes);
+    }
+    for (int member : unit) levels_[member] = level;
+    order_.insert(order_.end(), unit.begin(), unit.end());
+  }
+
+  // A value that is read early would still be held when the variable is written, and cost a copy.
+  void Delay(int id) {
+    int latest = INT_MAX;
+    for (const Dataflow::Link& consumer : flow_.consumers(id)) {
+      latest = std::min(latest, levels_[consumer.node] - Step(id, consumer.node));
+    }
+    if (latest != INT_MAX) levels_[id] = latest;
+  }
+
+  const Dataflow& flow_;
+  const Selection& selection_;
+  const std::vector<int> liveness_;
+  std::vector<int> levels_;
+  std::vector<int> order_;
+};
 
 // The nodes that hand a list, or a tensor that may be dead, to another cluster.
 std::vector<int> FindStrays(const Dataflow& flow, const Support& support,
@@ -112,10 +149,10 @@ void RemoveMereReads(const Dataflow& flow, const Support& support, std::vector<i
 
 Clusters Partition(const Dataflow& flow, const Support& support) {
   Selection selection(flow, support);
-  Clusters clusters = ByLevel(flow, selection);
+  Clusters clusters = Levels(flow, selection).Group();
   for (std::vector<int> stray; !(stray = FindStrays(flow, support, selection, clusters)).empty();) {
     selection.Drop(std::move(stray));
-    clusters = ByLevel(flow, selection);
+    clusters = Levels(flow, selection).Group();
   }
 
   Clusters worthwhile;

@@ -76,4 +76,6 @@ void TF_InitGraph(TP_OptimizerRegistrationParams* params, TF_Status*) {
   // The first brings in private fused ops; the second, on a small device, reference variables.
   configs.remapping = TF_TriState_Off;
   configs.memory_optimization = TF_TriState_Off;
+  // This one serves only CUDA, but takes its time to find that out.
+  configs.layout_optimizer = TF_TriState_Off;
 }

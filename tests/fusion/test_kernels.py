@@ -1,0 +1,112 @@
+"""What shares a kernel, and that it computes the same as the ops one by one."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from .observe import DEVICE, checked, normal, observe
+
+
+def with_gradients(make_layer, shape):
+    def build():
+        layer = make_layer()
+        layer.build(shape)
+
+        def step(x, upstream):
+            with tf.GradientTape() as tape:
+                tape.watch(x)
+                y = layer(x, training=True)
+            return y, tape.gradient(y, [x, *layer.trainable_weights], upstream)
+
+        return step
+
+    return build
+
+
+@pytest.mark.parametrize(
+    ("layer", "shape", "launches"),
+    [
+        (keras.layers.Softmax, (30, 64), 1),
+        (keras.layers.LayerNormalization, (30, 64), 3),
+        (keras.layers.BatchNormalization, (8, 32, 32, 8), 6),
+        (lambda: keras.layers.GroupNormalization(2), (2, 6, 6, 8), 6),
+    ],
+)
+def test_normalisation_both_ways(layer, shape, launches):
+    arrays = normal(*shape), normal(*shape, seed=1)
+    seen = checked(with_gradients(layer, shape), *arrays, tolerance=2e-4)
+    assert seen.counters["launches"] <= launches
+
+
+def test_variance_in_one_pass_stays_accurate_far_from_zero():
+    x = 1000 + normal(40_000, 4) / 100
+    x[0] += 1
+    seen = observe(lambda: lambda x: tf.nn.moments(x, [0]), x)
+    mean, variance = seen.results
+    np.testing.assert_allclose(mean, x.mean(0, dtype=np.float64), rtol=1e-5)
+    np.testing.assert_allclose(variance, np.square(x - np.float64(mean)).mean(0), rtol=1e-3)
+    assert seen.counters["launches"] == 2
+
+
+def test_bias_activation_residual_and_cast_are_an_epilogue():
+    def step(x, w, b):
+        return tf.cast(tf.nn.relu(x @ w + b) + x, tf.float16)
+
+    seen = checked(lambda: step, normal(96, 64), normal(64, 64), normal(64), tolerance=2e-3)
+    assert seen.counters["launches"] == 1
+
+
+def test_updates_of_many_variables_share_launches():
+    def build():
+        weights = [keras.Variable(normal(3 + i, 5, seed=i)) for i in range(30)]
+        optimizer = keras.optimizers.Adam(clipnorm=1.0)
+        optimizer.build(weights)
+
+        def step(x):
+            optimizer.apply([tf.sin(weight * x) for weight in weights], weights)
+            return [weight.value for weight in weights]
+
+        return step
+
+    assert checked(build, np.float32(2)).counters["launches"] <= 8
+
+
+def test_gradient_of_a_broadcast_matrix_is_one_product():
+    def step(a, b):
+        return tf.reduce_sum(tf.matmul(a, b, transpose_a=True), axis=0)
+
+    seen = checked(lambda: step, normal(5, 24, 64), normal(5, 24, 96), tolerance=1e-4)
+    assert seen.counters["launches"] == 1
+
+
+@pytest.mark.parametrize("dtype", [tf.float16, tf.bfloat16, tf.int32, tf.uint8, tf.bool])
+def test_cast_in_the_middle_of_a_chain_still_rounds(dtype):
+    def step(x):
+        return tf.cast(tf.cast(tf.abs(x) * 50, dtype), tf.float32) - x
+
+    assert checked(lambda: step, normal(2048), tolerance=0).counters["launches"] == 1
+
+
+def test_half_arithmetic_overflows_where_it_does_op_by_op():
+    def step(x):
+        return tf.sqrt(x * x)
+
+    seen = checked(lambda: step, np.array([3, 300, np.nan], np.float16))
+    np.testing.assert_array_equal(seen.results[0], [3, np.inf, np.nan])
+
+
+def test_more_tensors_than_a_kernel_has_arguments():
+    pieces = [normal(4, 3, seed=i) for i in range(150)]
+
+    def step(*pieces):
+        return tf.add_n(pieces), tf.concat(pieces, 0) * 2, tf.concat(pieces, 1)
+
+    checked(lambda: step, *pieces, tolerance=1e-4)
+
+
+def test_long_sum_is_accurate():
+    x = np.full(1 << 24, 0.1, np.float32)
+    with tf.device(DEVICE):
+        total = tf.reduce_sum(x)
+    np.testing.assert_allclose(total, x.sum(dtype=np.float64), rtol=1e-5)
