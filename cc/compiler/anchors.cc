@@ -118,7 +118,7 @@ bool IsWorthAnchoring(const Node* node, const Expression& expression, const Dema
   if (demand.expanded_to == 0) return false;
   if (expression.cost > kCheap) return true;
   const auto follows_reduction = [](const Read& read) {
-    return !read.through && read.source->As<ir::ReduceNode>();
+    return read.lines_up() && read.source->As<ir::ReduceNode>();
   };
   // That comes free: it joins the reduction's kernel.
   if (std::any_of(expression.reads.begin(), expression.reads.end(), follows_reduction)) return true;
@@ -151,7 +151,7 @@ Anchors::Anchors(const ir::Nodes& roots) {
     own_parts[node->id] = OwnCost(node);
     for (size_t i = 0; i < node->operands.size(); ++i) {
       const Node* operand = node->operands[i];
-      const Node* through = MovesElements(node, i) ? node : nullptr;
+      const ir::Nodes through = MovesElements(node, i) ? ir::Nodes{node} : ir::Nodes{};
       expression.max_size = std::max(expression.max_size, operand->size);
       if (IsGiven(operand) || Contains(operand)) {
         const bool is_argument = operand->As<ir::ConstantNode>() && operand->size == 1;
@@ -160,11 +160,11 @@ Anchors::Anchors(const ir::Nodes& roots) {
       }
       const Expression& inner = expressions_[operand->id];
       expression.max_size = std::max(expression.max_size, inner.max_size);
-      for (const Read& read : inner.reads) {
-        AddRead(expression.reads,
-                through ? Read{read.source, through, read.through != nullptr} : read);
+      for (Read read : inner.reads) {
+        read.through.insert(read.through.begin(), through.begin(), through.end());
+        AddRead(expression.reads, read);
       }
-      if (through) {
+      if (!through.empty()) {
         own_parts[node->id] += inner.cost;
       } else {
         own_parts.insert(parts[operand->id].begin(), parts[operand->id].end());

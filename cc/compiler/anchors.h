@@ -14,10 +14,11 @@ namespace tf_opencl::compiler {
 // How an expression reaches an anchor, an input or a constant.
 struct Read {
   const ir::Node* source;
-  // Null if each element reads the element in the same place. Else the outermost view, gather or
-  // concatenation on the way.
-  const ir::Node* through = nullptr;
-  bool is_indirect = false;  // There is more than one of them.
+  // The views, gathers and concatenations on the way, outermost first.
+  ir::Nodes through = {};
+
+  // Whether each element reads the element in the same place.
+  bool lines_up() const { return through.empty(); }
 };
 
 // What it takes to compute a node from the anchors before it.

@@ -113,7 +113,7 @@ class Fuser {
     for (const Read& read : ReadsOf(anchor)) {
       const int64_t bytes = read.source->bytes();
       if (GroupOf(read.source) >= 0) savings[GroupOf(read.source)] += 2 * bytes;
-      if (read.through) continue;
+      if (!read.lines_up()) continue;
       const std::vector<int>& siblings = siblings_[Provider(read.source)];
       for (size_t i = 0; i < std::min(siblings.size(), kSiblingsTried); ++i) {
         savings[siblings.rbegin()[i]] += bytes;
@@ -155,8 +155,7 @@ class Fuser {
     for (const Read& read : expression.reads) {
       const int source = GroupOf(read.source);
       if (source == id) {
-        if (read.through && !(reduce && read.source->size == group.head->size &&
-                              !read.is_indirect && SpreadsResult(read.through, *reduce))) {
+        if (!read.lines_up() && !(reduce && SpreadsResult(read.through, *reduce))) {
           return false;
         }
       } else if (source >= 0 && order_.DependsOn(source, id)) {
@@ -179,7 +178,7 @@ class Fuser {
     for (const Read& read : expression.reads) {
       const int source = GroupOf(read.source);
       // A loader takes its operands from memory, whatever its index.
-      const bool lines_up = !read.through && !anchor->As<ir::ProductNode>();
+      const bool lines_up = read.lines_up() && !anchor->As<ir::ProductNode>();
       if (source == id) {
         group.has_passes |= !lines_up;
         continue;

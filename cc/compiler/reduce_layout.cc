@@ -1,10 +1,9 @@
 #include "cc/compiler/reduce_layout.h"
 
 #include <algorithm>
-#include <utility>
-#include <vector>
 
 #include "cc/base/arithmetic.h"
+#include "cc/compiler/codegen/index.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -58,16 +57,20 @@ int64_t ChooseParts(const ir::ReduceNode& reduce, const Target& target) {
   return parts;
 }
 
-bool SpreadsResult(const ir::Node* node, const ir::ReduceNode& reduce) {
-  const auto* view = node->As<ir::ViewNode>();
-  if (!view || view->offset != 0 || reduce.parts > 1) return false;
-  std::vector<std::pair<int64_t, int64_t>> wanted, found;
-  if (reduce.outer > 1) wanted.emplace_back(reduce.outer, reduce.inner);
-  wanted.emplace_back(reduce.length, 0);
-  if (reduce.inner > 1) wanted.emplace_back(reduce.inner, 1);
-  for (const auto& axis : view->axes)
-    found.emplace_back(axis.size, axis.padded() ? -1 : axis.stride);
-  return found == wanted && node->operands[0]->size == reduce.outer * reduce.inner;
+bool SpreadsResult(const ir::Nodes& views, const ir::ReduceNode& reduce) {
+  // A kernel must be able to tell which of a slot's results is meant, unless there is only one.
+  if (reduce.parts > 1 || (views.size() > 1 && reduce.inner > 1)) return false;
+  IndexSpace space;
+  const Index outer = space.Variable("outer", reduce.outer),
+              inner = space.Variable("inner", reduce.inner);
+  Index index =
+      (outer * reduce.length + space.Variable("step", reduce.length)) * reduce.inner + inner;
+  for (const ir::Node* view : views) {
+    if (!view->As<ir::ViewNode>() || view->operands.size() > 1) return false;
+    index = space.InSource(*view->As<ir::ViewNode>(), index).index;
+  }
+  return views.back()->operands[0]->size == reduce.outer * reduce.inner &&
+         index.Key() == (outer * reduce.inner + inner).Key();
 }
 
 }  // namespace tf_opencl::compiler

@@ -29,8 +29,8 @@ ReduceLayout LayOut(const ir::ReduceNode& reduce, int lanes, bool has_passes, co
 // adds up so many numbers that it loses precision.
 int64_t ChooseParts(const ir::ReduceNode& reduce, const Target& target);
 
-// Whether `node` is a view that hands each element the result that it went into.
-bool SpreadsResult(const ir::Node* node, const ir::ReduceNode& reduce);
+// Whether a chain of views, outermost first, hands each element the result that it went into.
+bool SpreadsResult(const ir::Nodes& views, const ir::ReduceNode& reduce);
 
 // The most steps that a work-item keeps in registers.
 constexpr int kMaxHeldSteps = 4;

@@ -37,7 +37,7 @@ std::optional<Deviations> AsDeviations(const Node* node) {
   for (int side = 1; side >= (squared ? 0 : 1); --side) {
     const Node* spread = term->operands[side];
     // Only a center that is itself the result of a pass is worth not waiting for.
-    if (SpreadsResult(spread, reduce) && FollowsReduction(spread->operands[0])) {
+    if (SpreadsResult({spread}, reduce) && FollowsReduction(spread->operands[0])) {
       return Deviations{term->operands[1 - side], spread->operands[0], squared};
     }
   }

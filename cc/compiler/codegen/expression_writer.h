@@ -36,6 +36,8 @@ class ExpressionWriter {
   std::string Element(const ir::Node* node, const Index& index, const std::string& guard = "");
   // Supplies an element that the caller computes, such as that of a reduction.
   void Define(const ir::Node* node, const Index& index, const std::string& name);
+  // The same where the work-item can mean no other element of the node.
+  void DefineOnly(const ir::Node* node, const std::string& name) { only_[node] = name; }
   // Writes `count` elements of each node from `index` on, where `index` is a multiple of `count`.
   // All loads come first, so a node may live in memory that it is computed from.
   void Store(const ir::Nodes& nodes, const Index& index, int count, const std::string& guard = "");
@@ -64,6 +66,7 @@ class ExpressionWriter {
   IndexSpace space_;
   std::string code_;
   int names_ = 0;
+  std::unordered_map<const ir::Node*, std::string> only_;
   // What each open block has computed, outermost first.
   std::vector<std::unordered_map<std::string, std::string>> blocks_{1};
 };

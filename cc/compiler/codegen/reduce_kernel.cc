@@ -198,7 +198,11 @@ class ReduceWriter {
     }
     if (layout_.team > 1 && !totals.empty()) CombineTeam(totals);
     for (size_t i = 0; i < totals.size(); ++i) {
-      writer_.Define(totals[i].node, result_ + i % results_, totals[i].name);
+      if (results_ == 1) {
+        writer_.DefineOnly(totals[i].node, totals[i].name);
+      } else {
+        writer_.Define(totals[i].node, result_ + i % results_, totals[i].name);
+      }
     }
   }
 
