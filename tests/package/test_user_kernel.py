@@ -71,9 +71,9 @@ def test_gradients_are_custom_or_an_error(wrap):
     def paired(x):
         return twice(x), twice
 
-    np.testing.assert_array_equal(wrap(gradient)(paired), np.full_like(X, 2))
+    np.testing.assert_array_equal(wrap(lambda: gradient(paired))(), np.full_like(X, 2))
     with pytest.raises(LookupError, match="OpenclRoutine"):
-        wrap(gradient)(twice)
+        wrap(lambda: gradient(twice))()
 
 
 @MODES
