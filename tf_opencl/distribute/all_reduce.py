@@ -26,7 +26,7 @@ private("tensorflow:distribute.CrossDeviceOps", "_num_between_graph_workers", "_
 
 # Enough packs that one can travel while the next is computed, and few and large enough that the
 # cost of starting a transfer doesn't count.
-PACKS = 4
+PACKS = 3
 SMALLEST_PACK_BYTES = 1 << 20
 
 

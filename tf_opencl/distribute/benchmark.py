@@ -42,9 +42,9 @@ def measure(strategy: Any, batch: int, size: int, steps: int) -> Result:
         model = keras.applications.ResNet50(weights=None, input_shape=(size, size, 3))
         model.compile(keras.optimizers.SGD(0.01, momentum=0.9), "sparse_categorical_crossentropy")
     train = _training_step(strategy, model, batch, size)
-    step_seconds = _median_seconds(train, steps)
+    all_reduce = _all_reduce(strategy, model.trainable_variables)
+    step_seconds, seconds = _median_seconds([train, all_reduce], steps)
     transfers = count_transfers(train, steps)
-    seconds = _median_seconds(_all_reduce(strategy, model.trainable_variables), steps)
     total = sum(variable.numpy().nbytes for variable in model.trainable_variables)
     return Result(
         strategy.num_replicas_in_sync,
@@ -86,23 +86,24 @@ def _training_step(strategy: Any, model: Any, batch: int, size: int) -> Callable
 
 
 def _all_reduce(strategy: Any, variables: list[Any]) -> Callable[[], Any]:
-    """Sets each variable to its mean over the replicas: the same traffic as its gradient's."""
+    """Sums the variables over the replicas: the same traffic as for their gradients."""
 
-    def average() -> None:
+    def add() -> Any:
         values = [tf.convert_to_tensor(variable) for variable in variables]
-        means = tf.distribute.get_replica_context().all_reduce("MEAN", values)
-        for variable, mean in zip(variables, means, strict=True):
-            variable.assign(mean)
+        return tf.distribute.get_replica_context().all_reduce("SUM", values)
 
-    run: Callable[[], Any] = tf.function(lambda: strategy.run(average), autograph=False)
+    run: Callable[[], Any] = tf.function(lambda: strategy.run(add), autograph=False)
     return run
 
 
-def _median_seconds(step: Callable[[], Any], count: int) -> float:
-    times = []
-    for _ in range(WARM_STEPS + count):
+def _median_seconds(tasks: list[Callable[[], Any]], count: int) -> list[float]:
+    """The tasks take turns, so that other load on the machine slows all alike."""
+
+    def seconds(task: Callable[[], Any]) -> float:
         started = time.perf_counter()
-        step()
+        task()
         tf.test.experimental.sync_devices()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times[WARM_STEPS:])
+        return time.perf_counter() - started
+
+    rounds = [list(map(seconds, tasks)) for _ in range(WARM_STEPS + count)]
+    return [statistics.median(times) for times in zip(*rounds[WARM_STEPS:], strict=True)]
