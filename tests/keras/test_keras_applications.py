@@ -24,6 +24,9 @@ MODELS = {
     "vgg19": ("VGG19", 32),
     "xception": ("Xception", 71),
 }
+# With seed 0, two candidates in one of Xception's pooling windows differ only by rounding, and
+# the gradient jumps according to which of them wins.
+SEEDS = {"xception": 1}
 
 
 def test_every_family_has_a_model():
@@ -35,7 +38,7 @@ def test_every_family_has_a_model():
 @pytest.mark.parametrize("family", MODELS)
 def test_application(family):
     name, size = MODELS[family]
-    images = uniform(1, size, size, 3, high=255)
+    images = uniform(1, size, size, 3, high=255, seed=SEEDS.get(family, 0))
 
     def run():
         build = getattr(keras.applications, name)
