@@ -103,15 +103,17 @@ class Kernel:
             "Tout": [_CARRIERS.get(t, t).as_datatype_enum for t in dtypes],
         }
         carried = [tf.cast(tensor, _CARRIERS.get(tensor.dtype, tensor.dtype)) for tensor in tensors]
+        attributes["Tin"] = [tensor.dtype.as_datatype_enum for tensor in carried]
+        attributes["Tintegers"] = [tensor.dtype.as_datatype_enum for tensor in integers]
+        flat = tuple(part for pair in attributes.items() for part in pair)
+        operands = carried + integers
         if tf.executing_eagerly():
-            attributes["Tin"] = [tensor.dtype.as_datatype_enum for tensor in carried]
-            attributes["Tintegers"] = [tensor.dtype.as_datatype_enum for tensor in integers]
-            flat = tuple(part for pair in attributes.items() for part in pair)
-            operands = carried + integers
             results = _execute.execute(_OP, len(dtypes), operands, flat, placement.context())
-            _execute.record_gradient(_OP, operands, flat, results)
         else:
+            del attributes["Tin"], attributes["Tintegers"]  # A graph infers them.
             results = _apply_op(_OP, self._name, inputs=carried, integers=integers, **attributes)
+        # So that a missing gradient is an error, and not silently None.
+        _execute.record_gradient(_OP, operands, flat, results)
         return [tf.cast(result, dtype) for result, dtype in zip(results, dtypes, strict=True)]
 
     def _source(self, dtypes: tuple[tf.DType, ...]) -> str:

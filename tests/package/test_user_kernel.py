@@ -72,7 +72,8 @@ def test_gradients_are_custom_or_an_error(wrap):
         return twice(x), twice
 
     np.testing.assert_array_equal(wrap(lambda: gradient(paired))(), np.full_like(X, 2))
-    with pytest.raises(LookupError, match="OpenclRoutine"):
+    # AutoGraph changes the class of the LookupError.
+    with pytest.raises(Exception, match="gradient registry has no entry for: OpenclRoutine"):
         wrap(lambda: gradient(twice))()
 
 
