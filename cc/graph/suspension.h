@@ -1,4 +1,5 @@
-// Exporters run TensorFlow's graph optimizers too, and must get stock ops back.
+// Exporters run TensorFlow's graph optimizers too, and must get stock ops back. The sessions that
+// they open meanwhile get no OpenCL device.
 
 #ifndef TF_OPENCL_CC_GRAPH_SUSPENSION_H_
 #define TF_OPENCL_CC_GRAPH_SUSPENSION_H_

@@ -1,5 +1,6 @@
 """Exports hold stock ops, and what runs afterwards is fused again."""
 
+import keras
 import numpy as np
 import tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
@@ -23,3 +24,16 @@ def test_a_frozen_graph():
     before = _native.counters()["launches"]
     serve(x)
     assert _native.counters()["launches"] - before == 1
+
+
+def test_tflite_gets_the_weights_that_are_on_the_device():
+    x = np.linspace(-1, 1, 4, dtype=np.float32)[None]
+    with tf.device("/OPENCL:0"):
+        model = keras.Sequential([keras.Input([4]), keras.layers.Dense(5, "tanh")])
+    flat = tf.lite.TFLiteConverter.from_keras_model(model).convert()
+    (output,) = (
+        tf.lite.Interpreter(model_content=flat)
+        .get_signature_runner()(**{model.inputs[0].name: x})
+        .values()
+    )
+    np.testing.assert_allclose(output, model(x), atol=1e-5)
