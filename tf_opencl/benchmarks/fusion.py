@@ -80,7 +80,7 @@ def memory(_: int) -> None:
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     model.compile(keras.optimizers.SGD(1e-3, 0.9), loss)
     model.fit(x, np.arange(len(x)) % classes, batch_size=len(x), epochs=2, verbose=0)
-    peak = tf.config.experimental.get_memory_info(DEVICE)["peak"]
+    peak = tf.config.experimental.get_memory_info(DEVICE.lstrip("/"))["peak"]
     print(f"a ResNet-50 step peaks at {peak / 2**20:.0f} MiB")
 
 
