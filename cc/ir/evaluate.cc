@@ -1,6 +1,7 @@
 #include "cc/ir/evaluate.h"
 
 #include <algorithm>
+#include <optional>
 #include <unordered_map>
 
 #include "cc/base/error.h"
@@ -20,7 +21,7 @@ int64_t Wrap(int64_t value, DType dtype) {
 }
 
 // `dtype` is that of the first operand.
-int64_t Apply(MapOp op, DType dtype, int64_t a, int64_t b, int64_t c) {
+int64_t Apply(MapOp op, DType dtype, int64_t a, int64_t b) {
   const uint64_t ua = a, ub = b;
   const bool is_signed = IsSignedInteger(dtype);
   const bool less = is_signed ? a < b : ua < ub;
@@ -33,7 +34,6 @@ int64_t Apply(MapOp op, DType dtype, int64_t a, int64_t b, int64_t c) {
       return ua * ub;
     case MapOp::kDiv:
     case MapOp::kRem:
-      Require(b != 0, "Integer division by zero");
       if (!is_signed) return op == MapOp::kDiv ? ua / ub : ua % ub;
       if (b == -1) return op == MapOp::kDiv ? -ua : 0;
       return op == MapOp::kDiv ? a / b : a % b;
@@ -63,11 +63,21 @@ int64_t Apply(MapOp op, DType dtype, int64_t a, int64_t b, int64_t c) {
       return ua << b;
     case MapOp::kShr:
       return is_signed ? a >> b : static_cast<int64_t>(ua >> b);
-    case MapOp::kSelect:
-      return a ? b : c;
+
     default:
       return a;  // A cast, which wrapping to the result's type completes.
   }
+}
+
+// Nothing stands for the result of a division by zero. That is an error only if it is selected: a
+// condition may be guarding against it, and both of its branches are computed.
+using Integer = std::optional<int64_t>;
+
+Integer ApplyMap(const Node* node, Integer a, Integer b, Integer c) {
+  const MapOp op = node->As<MapNode>()->op;
+  if (op == MapOp::kSelect && a) return *a ? b : c;
+  if (!a || !b || (*b == 0 && (op == MapOp::kDiv || op == MapOp::kRem))) return std::nullopt;
+  return Wrap(Apply(op, node->operands[0]->dtype, *a, *b), node->dtype);
 }
 
 class Evaluator {
@@ -80,10 +90,10 @@ class Evaluator {
     return node->As<ConstantNode>() ? node->As<ConstantNode>()->bytes.data() : nullptr;
   }
 
-  const Dims& Compute(const Node* root) {
+  const std::vector<Integer>& Compute(const Node* root) {
     for (const Node* node : Ancestors({root})) {
       if (LeafBytes(node)) continue;
-      Dims elements(node->size);
+      std::vector<Integer> elements(node->size);
       for (int64_t i = 0; i < node->size; ++i) elements[i] = Element(node, i);
       computed_[node] = std::move(elements);
     }
@@ -91,17 +101,18 @@ class Evaluator {
   }
 
  private:
-  int64_t Get(const Node* node, int64_t i) const {
+  Integer Get(const Node* node, int64_t i) const {
     const char* bytes = LeafBytes(node);
     return bytes ? DecodeInt(bytes + i * SizeOf(node->dtype), node->dtype) : computed_.at(node)[i];
   }
 
-  int64_t Element(const Node* node, int64_t i) const {
+  Integer Element(const Node* node, int64_t i) const {
     const Nodes& operands = node->operands;
-    if (const auto* map = node->As<MapNode>()) {
-      const auto operand = [&](size_t k) { return k < operands.size() ? Get(operands[k], i) : 0; };
-      return Wrap(Apply(map->op, operands[0]->dtype, operand(0), operand(1), operand(2)),
-                  node->dtype);
+    if (node->As<MapNode>()) {
+      const auto operand = [&](size_t k) {
+        return k < operands.size() ? Get(operands[k], i) : Integer(0);
+      };
+      return ApplyMap(node, operand(0), operand(1), operand(2));
     }
     if (const auto* view = node->As<ViewNode>()) {
       int64_t source = view->offset;
@@ -122,24 +133,26 @@ class Evaluator {
       }
     }
     if (const auto* gather = node->As<GatherNode>()) {
-      const int64_t row = Get(operands[1], i / gather->columns);
-      if (row < 0 || row >= operands[0]->size / gather->columns) return 0;
-      return Get(operands[0], row * gather->columns + i % gather->columns);
+      const Integer row = Get(operands[1], i / gather->columns);
+      if (!row) return row;
+      if (*row < 0 || *row >= operands[0]->size / gather->columns) return 0;
+      return Get(operands[0], *row * gather->columns + i % gather->columns);
     }
     if (const auto* reduce = node->As<ReduceNode>()) {
       const int64_t first = i / reduce->inner * reduce->length * reduce->inner + i % reduce->inner;
-      int64_t total = Get(operands[0], first);
-      for (int64_t r = 1; r < reduce->length; ++r) {
-        const int64_t next = Get(operands[0], first + r * reduce->inner);
-        total = Apply(CombinerOf(reduce->reduction), node->dtype, total, next, 0);
+      Integer total = Get(operands[0], first);
+      for (int64_t r = 1; total && r < reduce->length; ++r) {
+        const Integer next = Get(operands[0], first + r * reduce->inner);
+        if (!next) return next;
+        total = Wrap(Apply(CombinerOf(reduce->reduction), node->dtype, *total, *next), node->dtype);
       }
-      return Wrap(total, node->dtype);
+      return total;
     }
     return node->As<IotaNode>() ? i : Get(operands[0], i);
   }
 
   const std::function<const void*(int)>& input_;
-  std::unordered_map<const Node*, Dims> computed_;
+  std::unordered_map<const Node*, std::vector<Integer>> computed_;
 };
 
 }  // namespace
@@ -162,8 +175,9 @@ std::string Evaluate(const Node* node, const std::function<const void*(int)>& in
   Evaluator evaluator(input);
   if (const char* bytes = evaluator.LeafBytes(node)) return std::string(bytes, node->bytes());
   std::string bytes;
-  for (int64_t element : evaluator.Compute(node)) {
-    bytes.append(reinterpret_cast<const char*>(&element), SizeOf(node->dtype));
+  for (const Integer& element : evaluator.Compute(node)) {
+    Require(element.has_value(), "Integer division by zero");
+    bytes.append(reinterpret_cast<const char*>(&*element), SizeOf(node->dtype));
   }
   return bytes;
 }

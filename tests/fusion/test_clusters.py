@@ -50,6 +50,17 @@ def test_error_in_a_branch_counts_only_when_it_is_taken():
             step([1.0, 2.0, 3.0])
 
 
+def test_condition_guards_an_integer_division():
+    def step(a, n):
+        a, n = a + 1, n * 3  # An int32 argument itself would be switched on the CPU.
+        return tf.cond(tf.not_equal(n, 0), lambda: a // n + 1, lambda: a * 2)
+
+    for n in (0, 2):
+        assert checked(lambda: step, np.int32(7), np.int32(n)).ops["Switch"] == 0
+    with tf.device(DEVICE), pytest.raises(tf.errors.InvalidArgumentError, match="by zero"):
+        tf.function(lambda a, n: a // n + 1)(tf.constant(7), tf.constant(0)).numpy()
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 def test_update_in_a_costly_branch_comes_before_the_next_read(sign):
     """One branch is empty, so all that tells the two apart is the condition's pivots."""

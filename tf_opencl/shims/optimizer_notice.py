@@ -1,0 +1,36 @@
+"""The plug-in turns off three of TensorFlow's graph optimizers (see cc/plugin/graph_optimizer.cc).
+
+TensorFlow then logs a table of 25 lines for each function, unless the call's own configuration has
+them off as well. So calls on the device say so, while those on the CPU keep their optimizers.
+"""
+
+import functools
+from typing import Any
+
+import tensorflow as tf
+
+from tf_opencl import placement
+from tf_opencl.compatibility import private, replace
+
+Options = private("tensorflow.python.eager.context:FunctionCallOptions", "as_attrs")
+
+
+def install() -> None:
+    stock = Options.as_attrs
+
+    @replace(Options, "as_attrs")
+    def as_attrs(self: Any) -> Any:
+        attributes = stock(self)
+        # While a function is traced, these end up in the graph, and so in exports.
+        if tf.executing_eagerly() and placement.in_opencl_scope():
+            attributes["config_proto"] = _agreeing_with_plugin(attributes["config_proto"])
+        return attributes
+
+
+@functools.lru_cache(maxsize=8)
+def _agreeing_with_plugin(serialized: bytes) -> bytes:
+    config = tf.compat.v1.ConfigProto.FromString(serialized)
+    rewrites = config.graph_options.rewrite_options
+    rewrites.remapping = rewrites.layout_optimizer = rewrites.OFF
+    rewrites.memory_optimization = rewrites.NO_MEM_OPT
+    return bytes(config.SerializeToString())
