@@ -13,6 +13,7 @@ using ir::Node;
 // An expression is cut off beyond these, to bound a kernel's size and its arguments.
 constexpr int kMaxCost = 400;
 constexpr size_t kMaxReads = 16;
+constexpr int kMaxDepth = 24;
 // Up to this cost, computing an element again is quicker than a trip through memory.
 constexpr int kCheap = 24;
 // From this many elements on, a kernel's arithmetic weighs more than its launch.
@@ -108,6 +109,9 @@ int64_t StreamedBytes(const Node* node, const Expression& expression) {
 }
 
 bool IsWorthAnchoring(const Node* node, const Expression& expression, const Demand& demand) {
+  // Storing sliding windows or a broadcast would take far more memory than their source.
+  const bool is_expanded = node->As<ir::ViewNode>() && Expands(node, 0);
+  if (expression.depth > kMaxDepth && !is_expanded) return true;
   if (node->As<ir::ViewNode>() || node->As<ir::IotaNode>()) return false;
   if (expression.cost > kMaxCost || expression.reads.size() > kMaxReads) return true;
   if (demand.shared) {
@@ -160,6 +164,7 @@ Anchors::Anchors(const ir::Nodes& roots) {
       }
       const Expression& inner = expressions_[operand->id];
       expression.max_size = std::max(expression.max_size, inner.max_size);
+      expression.depth = std::max(expression.depth, inner.depth + static_cast<int>(through.size()));
       for (Read read : inner.reads) {
         read.through.insert(read.through.begin(), through.begin(), through.end());
         AddRead(expression.reads, read);

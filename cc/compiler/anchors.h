@@ -25,6 +25,7 @@ struct Read {
 struct Expression {
   std::vector<Read> reads;
   int cost = 0;          // Roughly, instructions for each element.
+  int depth = 0;         // The most views, gathers and concatenations on one path.
   int64_t max_size = 0;  // Of any node in it.
 };
 

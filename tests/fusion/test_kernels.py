@@ -105,6 +105,15 @@ def test_more_tensors_than_a_kernel_has_arguments():
     checked(lambda: step, *pieces, tolerance=1e-4)
 
 
+def test_long_chain_of_views_is_cut_into_kernels():
+    def step(x):
+        for _ in range(300):
+            x = tf.reshape(tf.transpose(x), [6, 10])
+        return x * 2
+
+    assert 1 < checked(lambda: step, normal(6, 10)).counters["launches"] < 30
+
+
 def test_long_sum_is_accurate():
     x = np.full(1 << 24, 0.1, np.float32)
     with tf.device(DEVICE):
