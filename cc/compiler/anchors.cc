@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cc/ir/graph.h"
+#include "cc/ir/list.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -50,9 +51,7 @@ bool Expands(const Node* node, size_t operand) {
 }
 
 bool PadsWithZeros(const Node* view) {
-  if (view->operands.size() == 1) return true;
-  const auto* fill = view->operands[1]->As<ir::ConstantNode>();
-  return fill && fill->bytes.find_first_not_of('\0') == std::string::npos;
+  return view->operands.size() == 1 || ir::IsZeros({view->operands[1], {}});
 }
 
 // What the readers of a node ask of it.

@@ -35,8 +35,6 @@ class Plan {
   // a buffer for each output. Thread-safe.
   void Run(std::vector<Binding> bindings);
 
-  int num_launches() const { return static_cast<int>(contents_.launches.size()); }
-
  private:
   runtime::Device& device_;
   std::mutex mutex_;
