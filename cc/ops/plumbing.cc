@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "cc/ops/indexing.h"
+#include "cc/ops/array/indexing.h"
 #include "cc/ops/registry.h"
 
 namespace tf_opencl::ops {

@@ -1,7 +1,7 @@
 // The op behind tf_opencl.kernel(): a routine whose source is an attribute.
 // cc/plugin/user_routine_op.cc tells TensorFlow its arguments.
 
-#include "cc/ops/indexing.h"
+#include "cc/ops/array/indexing.h"
 #include "cc/ops/registry.h"
 
 namespace tf_opencl::ops {

@@ -13,7 +13,7 @@
 #include "cc/compiler/product/shortcuts.h"
 #include "cc/ir/graph.h"
 #include "cc/ir/ir.h"
-#include "cc/ops/convolve.h"
+#include "cc/ops/nn/convolve.h"
 #include "cc/python/bindings.h"
 
 namespace tf_opencl::python {

@@ -1,0 +1,81 @@
+// Ops that select or group elements by their values, so that shapes depend on data.
+
+#include "cc/ir/scan.h"
+#include "cc/ir/scatter.h"
+#include "cc/ir/sort.h"
+#include "cc/ops/array/indexing.h"
+#include "cc/ops/registry.h"
+
+namespace tf_opencl::ops {
+namespace {
+
+Value Where(OpCall& call) {
+  Value x = call.Input(0);
+  RequireMinRank(x, 1, "input");
+  Value mask = Flatten(x.dtype() == DType::kBool ? x : x != 0);
+  return Coordinates(TruePositions(mask, call.Read(CountTrue(mask))[0]), x.shape());
+}
+
+Values Unique(OpCall& call) {
+  Value x = call.Input(0);
+  RequireRank(x, 1, "x");
+  const Sorted sorted = Sort(x);
+  Value own = Positions(x.size());
+  // The sort is stable, so the leftmost match is the first occurrence. NaN matches nothing.
+  Value match = Take(sorted.positions, SearchSorted(sorted.keys, x, Side::kLeft), 0);
+  Value first = Select(x == x, match, own);
+  Value is_first = first == own;
+  const int64_t count = call.Read(CountTrue(is_first))[0];
+  Value ids = Take(CumSum(Cast(is_first, own.dtype()), 0), first, 0) - 1;
+  Values results = {Take(x, TruePositions(is_first, count), 0), ids};
+  if (call.num_outputs() == 3) results.push_back(Occurrences(ids, count));
+  return results;
+}
+
+// `data` with the axes that `indices` has merged into one.
+Value RowsOf(const Value& data, const Value& indices) {
+  Require(SubDims(data.shape(), 0, indices.rank()) == indices.shape(), "data of shape ",
+          data.shape(), " doesn't start with its indices' shape ", indices.shape());
+  return Reshape(data, JoinDims({{indices.size()}, SubDims(data.shape(), indices.rank())}));
+}
+
+Values DynamicPartition(OpCall& call) {
+  Value partitions = call.Input(1);
+  Value rows = RowsOf(call.Input(0), partitions);
+  Value order = ArgSort(Flatten(partitions));
+  Values pieces;
+  int64_t begin = 0;
+  for (int64_t size : call.Read(Occurrences(partitions, call.num_outputs()))) {
+    pieces.push_back(Take(rows, SliceAxis(order, 0, begin, size), 0));
+    begin += size;
+  }
+  Require(begin == partitions.size(), "an element of partitions is not in [0, ", call.num_outputs(),
+          ")");
+  return pieces;
+}
+
+// Short lists of indices are mostly part of the arithmetic on a shape, and stay on the host.
+Value DynamicStitch(OpCall& call) {
+  const int lists = call.num_inputs() / 2;
+  Values index_lists, pieces;
+  for (int i = 0; i < lists; ++i) {
+    index_lists.push_back(Flatten(call.Input(i)));
+    pieces.push_back(RowsOf(call.Input(lists + i), call.Input(i)));
+  }
+  Value indices = Concat(index_lists, 0), rows = Concat(pieces, 0);
+  if (indices.size() == 0) return rows;
+  const int64_t last = ReadSize(call, Max(indices, {0}), indices >= 0, "an index is negative");
+  return ScatterOnto(Combiner::kUpdate, Literal(0, rows.dtype()), last + 1, indices, rows);
+}
+
+TF_OPENCL_REGISTER_OPS {
+  Register("Where", Where).ReadsDevice();
+  Register("Unique", Unique).T(kAllTypes - kComplexes).ReadsDevice();
+  Register("UniqueWithCounts", Unique).T(kAllTypes - kComplexes).ReadsDevice();
+  Register("DynamicPartition", DynamicPartition).ReadsDevice();
+  Register("DynamicStitch", DynamicStitch).Host({"indices"});
+  Register("ParallelDynamicStitch", DynamicStitch).Host({"indices"});
+}
+
+}  // namespace
+}  // namespace tf_opencl::ops

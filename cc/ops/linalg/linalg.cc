@@ -1,0 +1,146 @@
+// Triangular factors, linear systems and determinants.
+
+#include <algorithm>
+#include <cmath>
+
+#include "cc/ops/linalg/factorizations.h"
+#include "cc/ops/registry.h"
+
+namespace tf_opencl::ops {
+namespace {
+
+Value SquareInput(const OpCall& call) {
+  RequireSquare(call.Input(0), "input");
+  return Widen(call.Input(0));
+}
+
+// The first input by columns, or its adjoint if the op asks for that.
+Value SystemMatrix(const OpCall& call) {
+  const Value a = SquareInput(call);
+  return call.BoolAttr("adjoint") ? Conj(a) : Flip(a);
+}
+
+Value RightHandSides(const OpCall& call) {
+  const Value a = call.Input(0), rhs = call.Input(1);
+  RequireMinRank(rhs, 2, "rhs");
+  Require(rhs.dim(-2) == a.dim(-1), "the matrix ", a.shape(), " and rhs ", rhs.shape(),
+          " must have the same number of rows");
+  return Flip(rhs);
+}
+
+LuFactors FactorInvertible(OpCall& call, const Value& a) {
+  const LuFactors factors = FactorLu(a);
+  call.Check(Abs(Diagonal(factors.lu)) > 0, "Input is not invertible.");
+  return factors;
+}
+
+Value Solve(OpCall& call, const Value& a, const Value& rhs) {
+  const auto [lu, rows, exchanges] = FactorInvertible(call, a);
+  const Value exchanged = TakeAlong(rhs, BroadcastTo(ExpandDims(rows, -2), rhs.shape()), -1);
+  const Value l = Select(DiagonalOffset(lu.shape()) == 0, 1, lu);
+  return SolveTriangular(lu, Triangle::kUpper, SolveTriangular(l, Triangle::kLower, exchanged));
+}
+
+Results Qr(OpCall& call) {
+  const Value x = Widen(call.Input(0));
+  RequireMinRank(x, 2, "input");
+  const int64_t size = call.BoolAttr("full_matrices") ? x.dim(-2) : std::min(x.dim(-2), x.dim(-1));
+  const auto [q, r] = FactorQr(Flip(x));
+  return {Flip(q.FirstColumns(size)), Flip(SliceAxis(r, -1, 0, size))};
+}
+
+Results Cholesky(OpCall& call) {
+  const Value l = FactorCholesky(Flip(SquareInput(call)));
+  const Value failed = ExpandDims(Any(Diagonal(l) == 0, {-1}, kKeepDims), -1);
+  return Flip(Select(DiagonalOffset(l.shape()) >= 0, Select(failed, NAN, l), 0));
+}
+
+Results Lu(OpCall& call) {
+  const LuFactors factors = FactorInvertible(call, Flip(SquareInput(call)));
+  return {Flip(factors.lu), factors.rows};
+}
+
+Results MatrixTriangularSolve(OpCall& call) {
+  const Value a = SystemMatrix(call);
+  const bool is_lower = call.BoolAttr("lower") != call.BoolAttr("adjoint");
+  return Flip(
+      SolveTriangular(a, is_lower ? Triangle::kLower : Triangle::kUpper, RightHandSides(call)));
+}
+
+Results MatrixSolve(OpCall& call) {
+  const Value a = SystemMatrix(call), rhs = RightHandSides(call);
+  Require(BatchShape(a) == BatchShape(rhs), "the matrix and rhs must have the same batch, not ",
+          BatchShape(a), " and ", BatchShape(rhs));
+  return Flip(rhs.size() == 0 ? rhs : Solve(call, a, rhs));
+}
+
+Results MatrixInverse(OpCall& call) {
+  const Value a = SystemMatrix(call);
+  return Flip(Solve(call, a, Eye(BatchShape(a), a.dim(-1), a.dim(-1), a.dtype())));
+}
+
+Results LogMatrixDeterminant(OpCall& call) {
+  const LuFactors factors = FactorLu(Flip(SquareInput(call)));
+  const Value pivots = Diagonal(factors.lu), sizes = Abs(pivots);
+  const Value signs = IsComplex(pivots.dtype()) ? Select(sizes == 0, 0, pivots / sizes)
+                                                : Builtin("copysign", {1, pivots});
+  const Value sign = Prod(Select(sizes > 0, signs, pivots), {-1});
+  return {Select(factors.exchanges % 2 == 0, sign, -sign), Sum(Log(sizes), {-1})};
+}
+
+// By logarithms, since a running product may overflow where the determinant doesn't.
+Results MatrixDeterminant(OpCall& call) {
+  const Values sign_and_log = LogMatrixDeterminant(call).values;
+  return sign_and_log[0] * Exp(sign_and_log[1]);
+}
+
+Results TridiagonalMatMul(OpCall& call) {
+  const Value rhs = call.Input(3);
+  RequireMinRank(rhs, 2, "rhs");
+  const auto band = [&](int index, const char* name) {
+    RequireShape(call.Input(index), JoinDims({BatchShape(rhs), {1, rhs.dim(-2)}}), name);
+    return Flip(call.Input(index));
+  };
+  const Value above = band(0, "superdiag"), middle = band(1, "maindiag");
+  const Value below = band(2, "subdiag");
+  if (rhs.size() == 0) return rhs;
+  // The unused end of each outer band may hold anything, so it is cut off, not multiplied by 0.
+  const int64_t rows = rhs.dim(-2) - 1;
+  return middle * rhs +
+         PadAxis(SliceAxis(above, -2, 0, rows) * SliceAxis(rhs, -2, 1, rows), -2, 0, 1) +
+         PadAxis(SliceAxis(below, -2, 1, rows) * SliceAxis(rhs, -2, 0, rows), -2, 1, 0);
+}
+
+Results TridiagonalSolve(OpCall& call) {
+  const Value diagonals = call.Input(0), rhs = call.Input(1);
+  const bool pivoting = call.BoolAttr("partial_pivoting");
+  const bool perturb = call.BoolAttr("perturb_singular");
+  Require(pivoting || !perturb, "perturb_singular requires partial_pivoting");
+  RequireMinRank(rhs, 2, "rhs");
+  const int64_t n = rhs.dim(-2);
+  RequireShape(diagonals, JoinDims({BatchShape(rhs), {3, n}}), "diagonals");
+  if (rhs.size() == 0) return rhs;
+  Routine routine = ScalarRoutine("linalg/tridiagonal", "solve", rhs.dtype());
+  routine.inputs = {diagonals};
+  routine.outputs = {rhs, {rhs.dtype(), {rhs.size(), 3}}};
+  routine.sizes = {n, rhs.dim(-1), pivoting, perturb};
+  routine.items = rhs.size() / n;
+  return Run(routine)[0];
+}
+
+TF_OPENCL_REGISTER_OPS {
+  constexpr TypeSet kTypes = kFullFloats | kComplexes;
+  Register("Qr", Qr).T(kTypes | DType::kFloat16);
+  Register("Cholesky", Cholesky).T(kTypes);
+  Register("Lu", Lu).T(kTypes);
+  Register("MatrixTriangularSolve", MatrixTriangularSolve).T(kTypes);
+  Register("MatrixSolve", MatrixSolve).T(kTypes);
+  Register("MatrixInverse", MatrixInverse).T(kTypes | DType::kFloat16);
+  Register("MatrixDeterminant", MatrixDeterminant).T(kTypes);
+  Register("LogMatrixDeterminant", LogMatrixDeterminant).T(kTypes);
+  Register("TridiagonalMatMul", TridiagonalMatMul).T(kTypes);
+  Register("TridiagonalSolve", TridiagonalSolve).T(kTypes);
+}
+
+}  // namespace
+}  // namespace tf_opencl::ops
