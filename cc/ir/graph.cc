@@ -52,7 +52,8 @@ struct KeyWriter {
   }
   void operator()(const RoutineNode& routine) {
     Put(routine.items, routine.cooperative, routine.outputs.size(), routine.sizes.size(),
-        reinterpret_cast<intptr_t>(routine.chain.get()));
+        reinterpret_cast<intptr_t>(routine.chain.get()), routine.scratch_per_lane,
+        routine.scratch_per_group);
     for (const auto& output : routine.outputs)
       Put(output.dtype, output.size, output.initial_operand);
     for (int64_t size : routine.sizes) Put(size);

@@ -141,6 +141,8 @@ struct RoutineNode {
   bool cooperative;
   // If set, the compiler writes the code (see chain.h).
   std::shared_ptr<const Chain> chain = {};
+  int scratch_per_lane = 0;
+  int scratch_per_group = 0;
 };
 
 // An output of the routine that is operand 0.

@@ -15,7 +15,9 @@ Values Run(const Routine& routine) {
                    routine.sizes,
                    routine.items,
                    routine.cooperative,
-                   routine.chain};
+                   routine.chain,
+                   routine.scratch_per_lane,
+                   routine.scratch_per_group};
   Nodes operands;
   for (const Value& input : routine.inputs) operands.push_back(input.node());
   for (const Routine::Output& output : routine.outputs) {

@@ -24,8 +24,13 @@ struct Chain;
 //
 // A cooperative routine gives each item a work-group of GROUP_SIZE work-items, a power of two
 // that may be 1. They tell each other apart by get_local_id(0) and may use barriers. Its function
-// takes a last parameter `__local void* scratch`, of 32 bytes for each work-item.
+// takes a last parameter `__local void* scratch`, aligned to 16 bytes. The compiler picks
+// GROUP_SIZE: at most kLargestGroup, and small enough for the scratch to fit.
 struct Routine {
+  static constexpr int kLargestGroup = 256;
+  // A routine that needs no more than this for one work-item runs on every device.
+  static constexpr int kAssuredScratch = 16 << 10;
+
   struct Output {
     // Uninitialised; also serves as working memory.
     Output(DType dtype, Dims shape) : dtype(dtype), shape(std::move(shape)) {}
@@ -49,6 +54,9 @@ struct Routine {
   Dims sizes;
   int64_t items = 0;
   bool cooperative = false;
+  // The scratch has `scratch_per_lane` bytes for each work-item, and `scratch_per_group` more.
+  int scratch_per_lane = 32;
+  int scratch_per_group = 0;
   std::shared_ptr<const Chain> chain;  // In place of code.
 };
 

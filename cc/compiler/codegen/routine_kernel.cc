@@ -1,5 +1,7 @@
 // Wraps a hand-written routine into a kernel.
 
+#include <algorithm>
+
 #include "cc/base/arithmetic.h"
 #include "cc/base/strings.h"
 #include "cc/compiler/codegen/kernels.h"
@@ -9,18 +11,31 @@
 #include "cc/runtime/compiler_quirks.h"
 
 namespace tf_opencl::compiler {
+namespace {
 
-KernelCode WriteRoutineKernel(KernelWriter& kernel) {
-  constexpr int kScratchBytes = 32;
-  const ir::Node* call = kernel.group().head;
-  const ir::RoutineNode& routine = *call->As<ir::RoutineNode>();
-  const Target& target = kernel.target();
+int64_t ScratchBytes(const ir::RoutineNode& routine, int group_size) {
+  return int64_t{routine.scratch_per_lane} * group_size + routine.scratch_per_group;
+}
+
+int CooperativeGroupSize(const ir::RoutineNode& routine, const Target& target) {
+  const runtime::DeviceInfo& device = target.device->info();
+  int size = std::min(target.group_size, ir::Routine::kLargestGroup);
+  while (size > 1 && ScratchBytes(routine, size) > device.local_memory) size /= 2;
   // PoCL 3.1 builds a group of one or two by copying the code for each work-item, and then aborts
   // the process on some nests of loops with barriers in them, such as QR's. So such a group
   // becomes a lone work-item, which waits for nobody.
-  const bool works_alone =
-      target.group_size <= 2 || (!target.is_gpu && !runtime::CutsLoopsShort(target.device->info()));
-  const int group_size = routine.cooperative && works_alone ? 1 : target.group_size;
+  const bool works_alone = size <= 2 || (!target.is_gpu && !runtime::CutsLoopsShort(device));
+  return works_alone ? 1 : size;
+}
+
+}  // namespace
+
+KernelCode WriteRoutineKernel(KernelWriter& kernel) {
+  const ir::Node* call = kernel.group().head;
+  const ir::RoutineNode& routine = *call->As<ir::RoutineNode>();
+  const Target& target = kernel.target();
+  const int group_size =
+      routine.cooperative ? CooperativeGroupSize(routine, target) : target.group_size;
   if (group_size == 1) kernel.Declare("#undef barrier\n#define barrier(flags) (void)0");
   for (const auto& [name, value] : routine.defines) kernel.Define(name, value);
   kernel.Declare(routine.source.empty() ? KernelSource(routine.file + ".cl") : routine.source);
@@ -50,7 +65,7 @@ KernelCode WriteRoutineKernel(KernelWriter& kernel) {
   }
   StrAppend(body, routine.entry, "(", StrJoin(arguments, ", "), ");\n");
   return kernel.Finish("run_" + routine.entry, body, CeilDiv(routine.items, items_per_group),
-                       group_size, routine.cooperative ? kScratchBytes * group_size : 0);
+                       group_size, routine.cooperative ? ScratchBytes(routine, group_size) : 0);
 }
 
 }  // namespace tf_opencl::compiler
