@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <map>
 #include <utility>
 
@@ -16,6 +17,13 @@ using Link = Dataflow::Link;
 
 // The lists of a cluster's inputs and outputs.
 enum Residence { kDevice, kHost, kVariable };
+
+// A Session optimises a graph for each set of feeds and fetches, but keeps one stateful kernel for
+// each name. So no two clusters of a process have the same.
+std::string NewClusterName() {
+  static std::atomic<int64_t> serial = 0;
+  return StrCat("opencl_cluster_", serial++);
+}
 
 // Tensors in lists that are numbered one after the other.
 struct Boundary {
@@ -53,12 +61,11 @@ class Rewriter {
  public:
   Rewriter(const GraphDef& graph, const ClusterOptions& options)
       : options_(options), flow_(graph), support_(flow_, options), owners_(flow_.size(), kOutside) {
-    int serial = 0;
     for (std::vector<int>& members : Partition(flow_, support_)) {
       for (int id : members) owners_[id] = static_cast<int>(clusters_.size());
       Built& cluster = clusters_.emplace_back();
       do {
-        cluster.node.name = StrCat("opencl_cluster_", serial++);
+        cluster.node.name = NewClusterName();
       } while (flow_.HasNode(cluster.node.name));
       cluster.node.op = kClusterOp;
       cluster.node.device = flow_.node(members[0]).device;
