@@ -46,7 +46,9 @@ class Machine:
     """The places where Linux shows its GPUs and their drivers."""
 
     root: Path = Path("/")
-    loader: str = field(default_factory=lambda: os.environ.get("TF_OPENCL_LIBRARY") or _LOADER)
+    loader: str = field(
+        default_factory=lambda: os.path.expanduser(os.environ.get("TF_OPENCL_LIBRARY") or _LOADER)
+    )
 
     def gpu_vendors(self) -> list[str]:
         cards = self.root.glob("sys/bus/pci/devices/*")

@@ -100,7 +100,7 @@ class Profile:
                 entries.append(_title("thread_name", name) | lane)
                 own = (event for event in events if event.is_kernel == of_kernels)
                 entries.extend(_timeline_entry(event, origin) | lane for event in own)
-        Path(path).write_text(json.dumps({"traceEvents": entries}))
+        Path(path).expanduser().write_text(json.dumps({"traceEvents": entries}))
 
     def __str__(self) -> str:
         return self.table()

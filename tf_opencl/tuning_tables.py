@@ -38,7 +38,7 @@ def read(path: Path) -> dict[str, str]:
     try:
         if not stat.S_ISREG(path.stat().st_mode):  # Reading a pipe would wait for ever.
             raise ValueError("it is not a file")
-        table = json.loads(path.read_text("utf-8"))
+        table = json.loads(path.read_bytes())
         if table["version"] != VERSION:
             raise ValueError(f"it has version {table['version']!r}, not {VERSION}")
         tilings = {key: str(tiling) for key, tiling in table["tilings"].items()}

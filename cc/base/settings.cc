@@ -1,10 +1,12 @@
 #include "cc/base/settings.h"
 
+#include <glob.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -63,39 +65,66 @@ void CheckNames() {
   }
 }
 
+// Without what a file of variables leaves around a value: spaces, a carriage return, and quotes.
 std::string Text(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
+  const char* raw = std::getenv(name);
+  const std::string value = Trimmed(raw ? raw : "");
+  const bool is_quoted =
+      value.size() >= 2 && value.front() == value.back() && std::strchr("\"'", value.front());
+  return is_quoted ? value.substr(1, value.size() - 2) : value;
 }
 
-bool Switch(const char* name, bool fallback) {
+// Only a shell expands "~", and only outside quotes.
+std::string Path(const char* name) {
+  std::string path = Text(name);
+  if (!StartsWith(path, "~")) return path;
+  const std::string home = path.substr(0, path.find('/'));
+  glob_t found = {};
+  if (glob(home.c_str(), GLOB_TILDE | GLOB_NOCHECK, nullptr, &found) == 0)
+    path.replace(0, home.size(), found.gl_pathv[0]);
+  globfree(&found);
+  return path;
+}
+
+bool IsOneOf(const std::string& value, std::initializer_list<const char*> words) {
+  return std::count(words.begin(), words.end(), Lowercase(value));
+}
+
+std::optional<bool> Switch(const char* name) {
   const std::string value = Text(name);
-  if (value.empty()) return fallback;
-  Require(value == "0" || value == "1", name, " is '", value, "', but it must be 0 or 1");
-  return value == "1";
+  if (value.empty()) return std::nullopt;
+  const bool is_on = IsOneOf(value, {"1", "true", "on", "yes"});
+  Require(is_on || IsOneOf(value, {"0", "false", "off", "no"}), name, " is '", value,
+          "', but it must be 0 or 1 (or true, false, on, off, yes or no)");
+  return is_on;
 }
 
 std::optional<DeviceClass> Class(const char* name) {
   const std::string value = Text(name);
   if (value.empty()) return std::nullopt;
-  Require(value == "gpu" || value == "cpu", name, " is '", value, "', but it must be gpu or cpu");
-  return value == "gpu" ? DeviceClass::kGpu : DeviceClass::kCpu;
+  Require(IsOneOf(value, {"gpu", "cpu"}), name, " is '", value, "', but it must be gpu or cpu");
+  return IsOneOf(value, {"gpu"}) ? DeviceClass::kGpu : DeviceClass::kCpu;
 }
 
+// G, GB and GiB all mean 2^30, as they do on a graphics card's box.
 std::optional<int64_t> Bytes(const char* name) {
   const std::string value = Text(name);
   if (value.empty()) return std::nullopt;
   // Unlike strtod, this is deaf to the locale's decimal separator.
-  double bytes = 0;
-  const char* end = value.data() + value.size();
-  const char* unit = std::from_chars(value.data(), end, bytes).ptr;
-  const size_t power = std::string_view("KMGT").find(std::toupper(*unit));
-  if (power != std::string_view::npos) {
-    bytes *= int64_t{1} << (10 * (power + 1));
-    ++unit;
-  }
-  Require(unit == end && bytes >= 1 && bytes < 1e18, name, " is '", value,
-          "', but it must be a number of bytes, with K, M, G or T if you like, such as 4G");
+  double number = 0;
+  const std::string unit =
+      Lowercase(Trimmed(std::from_chars(value.data(), value.data() + value.size(), number).ptr));
+  const size_t prefix = std::string_view("kmgt").find(unit[0]);
+  const bool has_prefix = prefix != std::string_view::npos;
+  const bool is_unit =
+      has_prefix ? IsOneOf(unit.substr(1), {"", "b", "i", "ib"}) : IsOneOf(unit, {"", "b"});
+  const double bytes = has_prefix ? std::ldexp(number, 10 * (prefix + 1)) : number;
+  Require(is_unit && bytes >= 1 && bytes < 1e18, name, " is '", value,
+          "', but it must be a size, such as 4G, 1.5GB or 512MiB");
+  // TensorFlow's own memory_limit counts in MiB. No card has a million of those.
+  Require(!unit.empty() || bytes >= 1 << 20, name, " is '", value,
+          "', which is ambiguous: it could be bytes, megabytes or gigabytes. Add a unit, as in ",
+          value, "M or ", value, "G");
   return static_cast<int64_t>(bytes);
 }
 
@@ -109,36 +138,33 @@ std::optional<int> Count(const char* name, int most) {
   return count;
 }
 
-std::optional<bool> OptionalSwitch(const char* name) {
-  return Text(name).empty() ? std::nullopt : std::optional(Switch(name, false));
-}
-
 std::string CacheDir() {
-  if (std::string chosen = Text("TF_OPENCL_CACHE_DIR"); !chosen.empty()) return chosen;
-  if (std::string xdg = Text("XDG_CACHE_HOME"); StartsWith(xdg, "/")) return xdg + "/tf_opencl";
+  if (std::string chosen = Path("TF_OPENCL_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (std::string xdg = Path("XDG_CACHE_HOME"); StartsWith(xdg, "/")) return xdg + "/tf_opencl";
   const std::string home = Text("HOME");
   return home.empty() ? "" : home + "/.cache/tf_opencl";
 }
 
+}  // namespace
+
 Settings ReadSettings() {
   CheckNames();
   Settings settings;
-  settings.fusion = Switch("TF_OPENCL_FUSION", true);
-  settings.checks = Switch("TF_OPENCL_CHECKS", false);
-  settings.portable = Switch("TF_OPENCL_PORTABLE", false);
-  settings.fused_attention = OptionalSwitch("TF_OPENCL_FUSED_ATTENTION");
-  settings.winograd = OptionalSwitch("TF_OPENCL_WINOGRAD");
-  settings.dump_dir = Text("TF_OPENCL_DUMP");
+  settings.fusion = Switch("TF_OPENCL_FUSION").value_or(true);
+  settings.checks = Switch("TF_OPENCL_CHECKS").value_or(false);
+  settings.portable = Switch("TF_OPENCL_PORTABLE").value_or(false);
+  settings.fused_attention = Switch("TF_OPENCL_FUSED_ATTENTION");
+  settings.winograd = Switch("TF_OPENCL_WINOGRAD");
+  settings.dump_dir = Path("TF_OPENCL_DUMP");
   settings.device_class = Class("TF_OPENCL_DEVICE_CLASS");
-  settings.library = Text("TF_OPENCL_LIBRARY");
-  if (const char* list = std::getenv("TF_OPENCL_VISIBLE_DEVICES")) settings.visible_devices = list;
+  settings.library = Path("TF_OPENCL_LIBRARY");
+  if (std::getenv("TF_OPENCL_VISIBLE_DEVICES"))
+    settings.visible_devices = Text("TF_OPENCL_VISIBLE_DEVICES");
   settings.memory_limit = Bytes("TF_OPENCL_MEMORY_LIMIT");
   settings.build_processes = Count("TF_OPENCL_BUILD_PROCESSES", 64);
   settings.cache_dir = CacheDir();
   return settings;
 }
-
-}  // namespace
 
 const Settings& GetSettings() {
   static const Settings settings = ReadSettings();

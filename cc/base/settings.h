@@ -28,8 +28,10 @@ struct Settings {
   std::string cache_dir;
 };
 
-// Reads the environment on first use. Throws, naming the variable and its valid values, if one
-// is mistyped, and naming the valid variables if its name is.
+// Throws, naming the variable and its valid values, if one is mistyped, and naming the valid
+// variables if its name is.
+Settings ReadSettings();
+// Reads the environment once, on first use.
 const Settings& GetSettings();
 
 }  // namespace tf_opencl

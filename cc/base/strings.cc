@@ -1,5 +1,7 @@
 #include "cc/base/strings.h"
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 
 namespace tf_opencl {
@@ -24,6 +26,17 @@ std::string StrJoin(const std::vector<std::string>& pieces, std::string_view sep
   std::string out;
   for (size_t i = 0; i < pieces.size(); ++i) StrAppend(out, i ? separator : "", pieces[i]);
   return out;
+}
+
+std::string Lowercase(std::string text) {
+  for (char& letter : text) letter = std::tolower(static_cast<unsigned char>(letter));
+  return text;
+}
+
+std::string Trimmed(std::string_view text) {
+  constexpr std::string_view kSpaces = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+  return std::string(text.substr(0, text.find_last_not_of(kSpaces) + 1));
 }
 
 }  // namespace tf_opencl

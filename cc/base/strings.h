@@ -36,6 +36,10 @@ std::string StrCat(const Pieces&... pieces) {
 
 std::string StrJoin(const std::vector<std::string>& pieces, std::string_view separator);
 
+std::string Lowercase(std::string text);
+// Without the white space at either end.
+std::string Trimmed(std::string_view text);
+
 inline bool StartsWith(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;
 }

@@ -140,11 +140,6 @@ std::vector<cl_platform_id> Platforms() {
 
 std::string Title(const DeviceInfo& info) { return StrCat(info.name, " (", info.platform, ")"); }
 
-std::string Lowercase(std::string text) {
-  for (char& letter : text) letter = std::tolower(static_cast<unsigned char>(letter));
-  return text;
-}
-
 // Separate cards come first, then integrated GPUs, accelerators and CPUs. Among GPUs, a maker's
 // own driver comes before those that serve many makes, which as a rule offer less.
 std::pair<int, bool> Rank(const DeviceInfo& info) {
@@ -167,29 +162,32 @@ std::vector<std::string> Entries(const std::string& list) {
   std::vector<std::string> entries;
   for (size_t start = 0; start < list.size();) {
     const size_t end = std::min(list.find(',', start), list.size());
-    std::string entry = list.substr(start, end - start);
-    entry.erase(entry.find_last_not_of(' ') + 1).erase(0, entry.find_first_not_of(' '));
+    const std::string entry = Trimmed(list.substr(start, end - start));
     if (!entry.empty()) entries.push_back(entry);
     start = end + 1;
   }
   return entries;
 }
 
+bool IsNamed(const DeviceInfo& info, size_t position, const std::string& entry) {
+  // Longer numbers are parts of names, such as 580 or 3090.
+  if (entry.size() <= 2 && entry.find_first_not_of("0123456789") == entry.npos)
+    return std::stoul(entry) == position;
+  const std::string word = Lowercase(entry);
+  return word == "all" || (word == "gpu" && info.is_gpu) || (word == "cpu" && info.is_cpu) ||
+         Lowercase(Title(info)).find(word) != std::string::npos;
+}
+
 std::vector<FoundDevice> Pick(const std::vector<FoundDevice>& devices, const std::string& list) {
   std::vector<FoundDevice> picked;
   for (const std::string& entry : Entries(list)) {
-    // Longer numbers are parts of names, such as 580 or 3090.
-    const bool is_position =
-        entry.size() <= 2 && entry.find_first_not_of("0123456789") == entry.npos;
+    // As in CUDA_VISIBLE_DEVICES, this ends the list.
+    if (entry == "-1" || Lowercase(entry) == "none") break;
     bool matched = false;
     std::string choices;
     for (size_t i = 0; i < devices.size(); ++i) {
-      const std::string title = Title(devices[i].info);
-      StrAppend(choices, "\n  ", i, ": ", title);
-      if (is_position ? std::stoul(entry) != i
-                      : Lowercase(title).find(Lowercase(entry)) == title.npos) {
-        continue;
-      }
+      StrAppend(choices, "\n  ", i, ": ", Title(devices[i].info));
+      if (!IsNamed(devices[i].info, i, entry)) continue;
       matched = true;
       if (!HasCard(picked, devices[i])) picked.push_back(devices[i]);
     }

@@ -36,7 +36,9 @@ std::string Choose(const std::optional<std::string>& visible) {
 void CardsComeFirstAndOnce() { EXPECT(Choose(std::nullopt) == "deba"); }
 
 void TheListPicksAndOrders() {
-  EXPECT(Choose("") == "");
+  EXPECT(Choose("") == "" && Choose("-1") == "" && Choose("None") == "");
+  EXPECT(Choose("1,-1,0") == "e");
+  EXPECT(Choose("all") == "deba" && Choose("GPU") == "deb" && Choose("cpu") == "a");
   EXPECT(Choose("3, 0,0") == "ad");
   EXPECT(Choose("iris,RADEON") == "bde");
   EXPECT(Choose("580") == "d");
@@ -44,7 +46,7 @@ void TheListPicksAndOrders() {
 }
 
 void AMistakeListsTheDevices() {
-  for (const char* list : {"5", "-1", "0,geforce", "99999999999999999999999"}) {
+  for (const char* list : {"5", "-2", "0,geforce", "99999999999999999999999"}) {
     EXPECT(Throws(Code::kInvalidArgument, "3: Xeon", [&] { Choose(list); }));
   }
 }

@@ -48,6 +48,7 @@ def test_one_epoch_of_fashion_mnist(command):
         ("{}-{}-idx{}-ubyte.gz", gzip.compress),
         ("{}-{}-idx{}-ubyte.gz", bytes),
         ("{}-{}.idx{}-ubyte", bytes),
+        ("FashionMNIST/raw/{}-{}-idx{}-ubyte", bytes),
         ("{0}-{1}-idx{2}-ubyte/{0}-{1}-idx{2}-ubyte", bytes),
     ],
 )
@@ -72,6 +73,16 @@ def test_files_as_downloads_leave_them(tmp_path, pattern, pack):
 def test_bad_files_name_the_cause(tmp_path, damage, cause):
     with pytest.raises(InputError, match=cause):
         idx.read_folder(write(tmp_path, **damage))
+
+
+def test_the_named_data_set_is_taken_from_torchvisions_root(tmp_path):
+    for count, name in enumerate(["FashionMNIST", "KMNIST", "MNIST"], 1):
+        write(tmp_path / name / "raw", images=IMAGES[:count], labels=LABELS[:count])
+    assert len(datasets.load("fashion-mnist", tmp_path)[0].labels) == 1
+    assert len(datasets.load("mnist", tmp_path)[0].labels) == 3
+    (tmp_path / "MNIST").rename(tmp_path / "digits")
+    with pytest.raises(InputError, match=r"several data sets.*digits"):
+        datasets.load("mnist", tmp_path)
 
 
 def test_sources_are_tried_in_order(tmp_path, monkeypatch):

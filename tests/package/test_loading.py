@@ -60,8 +60,8 @@ def test_after_the_first_op():
 
 
 def test_with_a_mistyped_setting():
-    done = run_python("import tf_opencl", status=1, TF_OPENCL_FUSION="off")
-    assert "TF_OPENCL_FUSION is 'off', but it must be 0 or 1" in done.stderr
+    done = run_python("import tf_opencl", status=1, TF_OPENCL_FUSION="of")
+    assert "TF_OPENCL_FUSION is 'of', but it must be 0 or 1" in done.stderr
 
 
 def test_with_a_mistyped_name_of_a_setting():

@@ -47,7 +47,7 @@ def test_verify_names_the_step_that_fails(tmp_path):
         assert step["detail"] and step["remedy"] and not step["ok"]
         return step["name"]
 
-    assert last_step(TF_OPENCL_CHECKS="yes") == "settings"
+    assert last_step(TF_OPENCL_CHECKS="always") == "settings"
     assert last_step(TF_OPENCL_LIBRARY=str(tmp_path / "none.so")) == "loader"
     assert last_step(TF_OPENCL_VISIBLE_DEVICES="") == "driver"
     assert last_step(TF_OPENCL_VISIBLE_DEVICES="no such card") == "driver"

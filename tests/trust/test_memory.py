@@ -57,7 +57,7 @@ def test_running_out_is_an_error_that_loses_nothing():
     processes.run(exhaust_memory, TF_OPENCL_MEMORY_LIMIT="96M")
 
 
-@pytest.mark.parametrize("limit", ["4GB", "-1", "0", "G", "nan", "1e30"])
+@pytest.mark.parametrize("limit", ["4GG", "1,5G", "-1", "0", "G", "nan", "1e30"])
 def test_a_mistyped_limit_names_itself(limit):
     environment = {**os.environ, "TF_OPENCL_MEMORY_LIMIT": limit}
     command = [sys.executable, "-c", "import tf_opencl"]

@@ -112,6 +112,13 @@ def test_a_damaged_tuning_table_costs_at_most_a_warning(users_table):
         np.testing.assert_array_equal(tf.matmul(a, b), 64)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_tuning_table_as_windows_saves_it(users_table, encoding):
+    text = json.dumps({"version": tuning_tables.VERSION, "tilings": {"a": "b"}}, indent=1)
+    users_table.write_text(text, encoding, newline="\r\n")
+    assert tuning_tables.read(users_table) == {"a": "b"}
+
+
 @pytest.mark.parametrize("make", [os.mkfifo, os.mkdir])
 def test_a_tuning_table_that_is_no_file_is_ignored(users_table, make):
     make(users_table)

@@ -10,6 +10,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from tf_opencl import _native, diagnosis, loader
@@ -29,6 +30,11 @@ def load_plugin() -> None:
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
         os.environ["KERAS_BACKEND"] = "tensorflow"
     loader.load()
+
+
+def typed_path(text: str) -> Path:
+    """The type of an argument. A shell leaves the `~` of `--output=~/file` alone."""
+    return Path(os.path.expanduser(text))
 
 
 def add_device_argument(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,6 @@ result is checked against float64. TensorFlow is not needed.
 
 import argparse
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from tf_opencl import _native, tuning_tables
@@ -16,7 +15,7 @@ from tf_opencl.benchmarks.clblast import CLBlast
 from tf_opencl.benchmarks.measure import Contestant, Precision, bytes_moved, error_of, inputs_of
 from tf_opencl.benchmarks.opencl import OpenCL
 from tf_opencl.benchmarks.pytorch import PyTorch
-from tf_opencl.commands import Report, add_device_argument, chosen_device, table
+from tf_opencl.commands import Report, add_device_argument, chosen_device, table, typed_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--alone", action="store_true", help="leave the other libraries out")
     parser.add_argument("--untuned", action="store_true", help="ignore the tuning tables")
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="also draw a chart (SVG or PNG)")
+    parser.add_argument(
+        "--plot", type=typed_path, metavar="FILE", help="also draw a chart (SVG or PNG)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> Report:

@@ -5,16 +5,20 @@ import textwrap
 from dataclasses import asdict
 from pathlib import Path
 
-from tf_opencl.commands import Report, load_plugin, table
+from tf_opencl.commands import Report, load_plugin, table, typed_path
 from tf_opencl.coverage import Page, pages
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "model", nargs="?", type=Path, metavar="MODEL", help="a .keras file or a SavedModel folder"
+        "model",
+        nargs="?",
+        type=typed_path,
+        metavar="MODEL",
+        help="a .keras file or a SavedModel folder",
     )
-    parser.add_argument("--html", type=Path, metavar="FILE", help="write a searchable page")
-    parser.add_argument("--markdown", type=Path, metavar="FILE", help="write a Markdown page")
+    parser.add_argument("--html", type=typed_path, metavar="FILE", help="write a searchable page")
+    parser.add_argument("--markdown", type=typed_path, metavar="FILE", help="write a Markdown page")
 
 
 def run(arguments: argparse.Namespace) -> Report:

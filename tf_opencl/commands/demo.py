@@ -7,16 +7,17 @@ classic run.
 import argparse
 import sys
 from dataclasses import asdict
-from pathlib import Path
 
 from tf_opencl import _native
-from tf_opencl.commands import Report, add_device_argument, chosen_device, load_plugin
+from tf_opencl.commands import Report, add_device_argument, chosen_device, load_plugin, typed_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_device_argument(parser)
     parser.add_argument("--dataset", choices=("fashion-mnist", "mnist"), default="fashion-mnist")
-    parser.add_argument("--data", type=Path, metavar="DIR", help="a folder with the four IDX files")
+    parser.add_argument(
+        "--data", type=typed_path, metavar="DIR", help="a folder with the four IDX files"
+    )
     parser.add_argument("--steps", type=int, help="batches of 64 to train on (default: one epoch)")
     parser.add_argument("--seed", type=int, default=0, help="for the initial weights (default: 0)")
 

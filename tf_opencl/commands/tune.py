@@ -7,13 +7,12 @@ it. TensorFlow is not needed.
 import argparse
 import math
 import time
-from pathlib import Path
 from typing import Any
 
 from tf_opencl import _native, tuning_tables
 from tf_opencl.benchmarks import options, tuner
 from tf_opencl.benchmarks.opencl import OpenCL
-from tf_opencl.commands import Report, add_device_argument, chosen_device, table
+from tf_opencl.commands import Report, add_device_argument, chosen_device, table, typed_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="try at most N for each case (default: 24)",
     )
-    parser.add_argument("--output", type=Path, metavar="FILE", help="write the table here instead")
+    parser.add_argument(
+        "--output", type=typed_path, metavar="FILE", help="write the table here instead"
+    )
 
 
 def run(arguments: argparse.Namespace) -> Report:

@@ -19,7 +19,7 @@ _TIMEOUT_SECONDS = 20
 def load(name: str, folder: Path | None = None) -> tuple[Split, Split]:
     """Returns the training and the test data of "mnist" or "fashion-mnist"."""
     if folder:
-        return read_folder(folder.expanduser())
+        return read_folder(folder.expanduser(), name)
     in_debian = name == "fashion-mnist"
     for root in (SYSTEM_ROOT, _cache()) if in_debian else ():
         if (root / _DEBIAN_FOLDER).is_dir():

@@ -24,11 +24,31 @@ class Split:
     labels: np.ndarray
 
 
-def read_folder(folder: Path) -> tuple[Split, Split]:
-    """Returns the training and the test data."""
+def read_folder(folder: Path, dataset: str = "") -> tuple[Split, Split]:
+    """Returns the training and the test data. `dataset` chooses among several in the folder."""
     if not folder.is_dir():
         raise InputError(f"{folder} {'is not a folder' if folder.exists() else 'does not exist'}")
-    return _read_split(folder, "train"), _read_split(folder, "t10k")
+    home = _home(folder, dataset)
+    return _read_split(home, "train"), _read_split(home, "t10k")
+
+
+def _home(folder: Path, dataset: str) -> Path:
+    """torchvision keeps the files in `MNIST/raw` or `FashionMNIST/raw`, under a common root."""
+    pattern = _pattern("train", "images", 3)
+    for depth in "*", "*/*", "*/*/*":
+        if homes := sorted({p.parent for p in folder.glob(depth) if pattern.fullmatch(p.name)}):
+            break
+    if len(homes) < 2:
+        return homes[0] if homes else folder
+    named = [h for h in homes if _letters(dataset) in map(_letters, h.relative_to(folder).parts)]
+    if len(named) != 1:
+        choices = ", ".join(map(str, homes))
+        raise InputError(f"{folder} holds several data sets; name one of {choices}")
+    return named[0]
+
+
+def _letters(name: str) -> str:
+    return re.sub("[-_ ]", "", name).lower()
 
 
 def _read_split(folder: Path, split: str) -> Split:
@@ -44,10 +64,14 @@ def _read_split(folder: Path, split: str) -> Split:
     return Split(images, labels)
 
 
-def _find(folder: Path, split: str, content: str, rank: int) -> Path:
+def _pattern(split: str, content: str, rank: int) -> re.Pattern[str]:
     # Unpacking on Windows turns the last dash into a dot, or makes a folder for each file.
     prefix = "(t10k|test)" if split == "t10k" else split
-    pattern = re.compile(rf"{prefix}[-_]{content}[-._]idx{rank}[-_]ubyte(\.gz)?", re.IGNORECASE)
+    return re.compile(rf"{prefix}[-_]{content}[-._]idx{rank}[-_]ubyte(\.gz)?", re.IGNORECASE)
+
+
+def _find(folder: Path, split: str, content: str, rank: int) -> Path:
+    pattern = _pattern(split, content, rank)
     for path in (*sorted(folder.glob("*")), *sorted(folder.glob("*/*"))):
         if pattern.fullmatch(path.name) and path.is_file():
             return path
