@@ -14,9 +14,13 @@ fail() {
 
 can_use_apt() { [[ $EUID == 0 ]] && command -v apt-get >/dev/null; }
 
+apt_has() {
+  [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed) == "$#" ]]
+}
+
 # Installs those of the given Debian packages that are missing.
 apt_install() {
-  [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed) == "$#" ]] && return
+  apt_has "$@" && return
   can_use_apt || fail "Install these packages, or your system's equivalents, and run this again: $*"
   say "Installing $* with apt"
   apt-get update -qq >&2
@@ -72,19 +76,34 @@ build() {
     "$python" -m pip install -q --disable-pip-version-check --no-build-isolation -e "$root" >&2
 }
 
+# Asks the system's loader, so it needs no build.
+system_has_a_device() {
+  "$python" -c 'import runpy, sys; sys.exit(not runpy.run_path(sys.argv[1])["system_has_a_device"]())' \
+    "$root/tf_opencl/cpu_runtime.py"
+}
+
+# Debian's drivers only recommend the loader, through which programs reach them.
+provide_loader() {
+  "$python" -c 'import ctypes; ctypes.CDLL("libOpenCL.so.1")' 2>/dev/null ||
+    apt_install ocl-icd-libopencl1
+}
+
 # Makes sure that there is a device, if need be by installing a runtime for the CPU.
 provide_device() {
-  local complaint
-  complaint=$(tf-opencl devices 2>&1) && return
-  [[ $complaint == *"No OpenCL device was found"* ]] || fail "$complaint"
-  echo "$complaint" >&2
+  [[ -z ${TF_OPENCL_LIBRARY:-} ]] || return 0
+  if can_use_apt; then provide_loader; fi
+  system_has_a_device && return
+  local news="No OpenCL device was found ('.venv/bin/tf-opencl verify' will say why a GPU is missing)."
   if can_use_apt; then
-    say "There is no OpenCL device, so this will run on the CPU through PoCL"
+    say "$news This will run on the CPU through PoCL"
     apt_install pocl-opencl-icd
-  else
-    say "There is no OpenCL device, so this will run on the CPU through Intel's runtime" \
-      "(800 MB, under Intel's own licence)"
+    system_has_a_device || fail "PoCL is installed, but the OpenCL loader shows no device." \
+      "If OCL_ICD_VENDORS is set, unset it."
+  elif [[ $(uname -m) == x86_64 ]]; then
+    say "$news This will run on the CPU through Intel's runtime (800 MB, under Intel's own licence)"
     install_extras cpu
+  else
+    fail "No OpenCL device was found. Install your GPU's driver, or your system's" \
+      "ocl-icd-libopencl1 and pocl-opencl-icd, and run this again."
   fi
-  tf-opencl devices >/dev/null
 }

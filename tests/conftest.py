@@ -1,7 +1,8 @@
-"""Loads the device, and adds `--slow` for the tests that are too long for every run."""
+"""Loads the device, and gives the marks `slow` and `needs` their meaning."""
 
 import importlib
 import os
+import shutil
 
 import pytest
 
@@ -12,6 +13,13 @@ if "OPENCL" in os.environ.get("TF_DEVICE_UNDER_TEST", "OPENCL"):
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("needs"):
+        (what,) = mark.args
+        if not (os.path.exists(what) if os.path.isabs(what) else shutil.which(what)):
+            pytest.skip(f"{what} is not installed")
 
 
 @pytest.hookimpl(trylast=True)

@@ -13,11 +13,12 @@ def use_if_needed() -> None:
     """Must come before the native library reads its settings, which it does once."""
     libraries = (Path(prefix, "lib/libintelocl.so") for prefix in (sys.prefix, site.getuserbase()))
     library = next(filter(Path.exists, libraries), None)
-    if library and not os.environ.get("TF_OPENCL_LIBRARY") and not _system_has_a_device():
+    if library and not os.environ.get("TF_OPENCL_LIBRARY") and not system_has_a_device():
         os.environ["TF_OPENCL_LIBRARY"] = str(library)
 
 
-def _system_has_a_device() -> bool:
+def system_has_a_device() -> bool:
+    """The scripts ask this before the build, so this file imports nothing of the package."""
     try:
         loader = ctypes.CDLL("libOpenCL.so.1")
     except OSError:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import signal
 from collections import Counter
 from pathlib import Path
@@ -24,7 +23,6 @@ SECONDS_TO_NOTICE_A_DEATH = 30
 pytestmark = pytest.mark.skipif(
     _native.devices()[0].platform != "Portable Computing Language", reason="needs PoCL's devices"
 )
-needs_mpi = pytest.mark.skipif(not shutil.which("mpirun"), reason="needs Open MPI")
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +49,7 @@ def test_example_on_two_devices(weights, one_device_weights):
     assert_same_weights(weights, one_device_weights)
 
 
-@needs_mpi
+@pytest.mark.needs("mpirun")
 def test_example_under_mpirun(weights, one_device_weights):
     output = run(EXAMPLE, "--weights", weights, environment=TWO_DEVICES, launcher=MPIRUN)
     assert output.count("2 replicas") == 2
@@ -70,7 +68,7 @@ def test_example_on_two_workers_with_two_devices_each(
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not (DRIVERS / "rusticl.icd").exists(), reason="needs Rusticl")
+@pytest.mark.needs(str(DRIVERS / "rusticl.icd"))
 def test_example_on_devices_of_two_makes(weights, one_device_weights):
     two_makes = {
         "OCL_ICD_VENDORS": str(DRIVERS),
@@ -114,7 +112,7 @@ def test_the_driver_gets_the_few_transfers_that_the_benchmark_reports(tmp_path):
         assert 3 <= max(counts[device, kind] for device in last_queues) == reported[way] <= 10
 
 
-@needs_mpi
+@pytest.mark.needs("mpirun")
 @pytest.mark.slow
 def test_the_benchmark_under_mpirun():
     command = "-m tf_opencl allreduce --batch 2 --size 32 --steps 1"

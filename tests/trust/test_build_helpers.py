@@ -74,7 +74,7 @@ def test_looking_for_a_device_keeps_that_list_too(shim):
     code = (
         f"import ctypes, os, runpy; loader = ctypes.CDLL({shim['TF_OPENCL_LIBRARY']!r}); "
         "ctypes.CDLL = lambda _: loader; "
-        f"runpy.run_path({str(module)!r})['_system_has_a_device'](); "
+        f"runpy.run_path({str(module)!r})['system_has_a_device'](); "
         "os.system('echo $OCL_ICD_FILENAMES')"
     )
     written = processes.run_python(code, **shim, OCL_ICD_FILENAMES="a.so:b.so")

@@ -194,7 +194,7 @@ def test_kernels_with_a_lower_limit_than_the_device(shim, names):
     processes.run(match_the_cpu, "", *names, **shim, SMALL_GPU="1", KERNEL_GROUP_SIZE="24")
 
 
-@pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
+@pytest.mark.needs("oclgrind")
 @pytest.mark.parametrize(
     ("device_class", "job"),
     [
@@ -234,9 +234,7 @@ def be_right_or_loud_on_llvmpipe():
     match_the_cpu("rusticl")
 
 
-@pytest.mark.skipif(
-    not Path("/etc/OpenCL/vendors/rusticl.icd").exists(), reason="Rusticl is not installed"
-)
+@pytest.mark.needs("/etc/OpenCL/vendors/rusticl.icd")
 def test_on_rusticl(tmp_path):
     processes.run(
         be_right_or_loud_on_llvmpipe,
