@@ -55,19 +55,25 @@ Value ReduceParts(const ir::ReduceNode& split, const Node* operand) {
 }
 
 // A variance would have to wait for the mean, and read all of x again. Instead each part measures
-// from its own first element, which keeps the squares from cancelling, and moves to the center
-// afterwards.
+// from its own mean, and moves to the center afterwards.
 Value DeviationsOfParts(const ir::ReduceNode& split, const Deviations& deviations) {
   const int64_t length = split.length / split.parts;
   const Value x(deviations.x, {split.outer * split.parts, length, split.inner});
+  // Far from zero, offsets from the first element keep the digits that a plain sum would lose. But
+  // that element may be an outlier, so the sum is taken from whichever is nearer to the center.
   const Value offsets = x - ir::Strided(x, x.shape(), {length * split.inner, 0, 1});
-  const Value sum = ReduceParts(split, offsets.node());
+  const Value plain = ReduceParts(split, x.node());
+  const Value center(deviations.center, {split.outer, 1, split.inner});
+  const Value shift = center - Reshape(Pick(x, 1, 0), plain.shape());
+  const Value sum =
+      Select(Abs(shift) < Abs(center), ReduceParts(split, offsets.node()) - shift * length,
+             plain - center * length);
+  if (!deviations.squared) return sum;
 
-  const Value shift =
-      Value(deviations.center, {split.outer, 1, split.inner}) - Reshape(Pick(x, 1, 0), sum.shape());
-  if (!deviations.squared) return sum - shift * length;
-  return Maximum(ReduceParts(split, Square(offsets).node()) + shift * (shift * length - 2 * sum),
-                 0);
+  ir::ReduceNode centered = split;
+  centered.method = ir::ReduceNode::Method::kCentered;
+  const Value between = sum * (sum / length);
+  return Select(IsInf(between), between, between + ReduceParts(centered, offsets.node()));
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ struct KeyWriter {
   void operator()(const CopyNode& copy) { Put(copy.tag); }
   void operator()(const ProductNode& p) { Put(p.batch, p.m, p.n, p.k, p.parts); }
   void operator()(const ReduceNode& r) {
-    Put(r.reduction, r.length, r.inner, r.is_window, r.parts);
+    Put(r.reduction, r.length, r.inner, r.is_window, r.parts, r.method);
   }
   void operator()(const ConstantNode& constant) {
     Put(constant.is_literal);

@@ -105,12 +105,22 @@ struct GatherNode {
 
 // Reduces [outer, length, inner] to [outer, parts, inner]. Each part covers a stretch of `length`.
 struct ReduceNode {
+  enum class Method {
+    kPlain,
+    // A product of pairs (f, e), held as complex numbers, which mean f * 2^e. It can't overflow on
+    // the way, so the order of the factors affects only the rounding.
+    kScaled,
+    // A sum of the squared distances of the elements from their own mean.
+    kCentered,
+  };
+
   Reduction reduction;
   int64_t outer;
   int64_t length;
   int64_t inner;
   bool is_window = false;
   int64_t parts = 1;
+  Method method = Method::kPlain;
 };
 
 // [batch, m, k] by [batch, k, n] gives [parts, batch, m, n]. Each part covers a stretch of k.

@@ -23,6 +23,16 @@ Value MultiplyComplex(Value x) {
   return x;
 }
 
+// Work-items multiply in an order of their own. With plain floats, one's infinity could then meet
+// another's zero.
+Value MultiplyScaled(ReduceNode reduce, const Value& x) {
+  reduce.method = ReduceNode::Method::kScaled;
+  const Value pairs = Complex(x, 0);
+  const Value total(AddNode(reduce, pairs.dtype(), reduce.outer * reduce.inner, {pairs.node()}),
+                    WithDim(x.shape(), 1, 1));
+  return Call("scaled", "unscale", {Real(total), Imag(total)});
+}
+
 // Reduces the middle axis of three.
 Value ReduceMiddle(Reduction reduction, const Value& x, bool is_window) {
   const Dims shape = WithDim(x.shape(), 1, 1);
@@ -36,6 +46,7 @@ Value ReduceMiddle(Reduction reduction, const Value& x, bool is_window) {
   }
   const ReduceNode reduce{reduction, x.dim(0), x.dim(1), x.dim(2),
                           is_window && x.dim(1) <= kMaxUnrolledTaps};
+  if (reduction == Reduction::kProd && IsFloat(x.dtype())) return MultiplyScaled(reduce, x);
   return {AddNode(reduce, x.dtype(), NumElements(shape), {x.node()}), shape};
 }
 

@@ -18,6 +18,7 @@ namespace tf_opencl::compiler {
 namespace {
 
 using ir::Node;
+using Method = ir::ReduceNode::Method;
 
 // On a CPU a slot is a lot of work, and small groups spread it better over the cores.
 constexpr int kCpuGroupSize = 8;
@@ -83,8 +84,13 @@ class ReduceWriter {
   struct Accumulator {
     const Node* node;
     std::string name;
+    std::string mean = {};  // Of the work-item's own elements, for a centered sum.
 
     std::string With(const std::string& other) const {
+      if (node->As<ir::ReduceNode>()->method == Method::kScaled) {
+        return StrCat("multiply_scaled_", RegisterTypeName(ir::RealType(node->dtype)), "(", name,
+                      ", ", other, ")");
+      }
       return SpellCombination(node->As<ir::ReduceNode>()->reduction, node->dtype, name, other);
     }
   };
@@ -168,26 +174,93 @@ class ReduceWriter {
     }
   }
 
+  std::string NewVariable(ir::DType dtype, const std::string& initial) {
+    const std::string name = writer_.NewName();
+    writer_.Line(StrCat(RegisterTypeName(dtype), " ", name, " = ", initial, ";"));
+    return name;
+  }
+
   void WritePass(const ir::Nodes& reductions, const ir::Nodes& stored) {
     std::vector<Accumulator> lanes;
+    std::string count;  // Of the work-item's steps, if a sum is centered.
     for (const Node* node : reductions) {
-      const ir::Value identity = ir::IdentityOf(node->As<ir::ReduceNode>()->reduction, node->dtype);
+      const ir::ReduceNode& reduce = *node->As<ir::ReduceNode>();
+      const ir::Value identity = ir::IdentityOf(reduce.reduction, node->dtype);
+      if (reduce.method == Method::kScaled) kernel_.Include("scaled", ir::RealType(node->dtype));
       for (int lane = 0; lane < layout_.lanes; ++lane) {
-        lanes.push_back({node, writer_.NewName()});
-        writer_.Line(StrCat(RegisterTypeName(node->dtype), " ", lanes.back().name, " = ",
-                            SpellLiteral(identity.node()), ";"));
+        lanes.push_back({node, NewVariable(node->dtype, SpellLiteral(identity.node()))});
+        if (reduce.method != Method::kCentered) continue;
+        lanes.back().mean = NewVariable(node->dtype, "0");
+        if (count.empty()) count = NewVariable(ir::DType::kFloat32, "0");
       }
     }
     ForEachStep([&](const Index& index, const std::string& guard) {
+      const std::string only_if = guard.empty() ? "" : "if (" + guard + ") ";
+      if (!count.empty()) writer_.Line(StrCat(only_if, count, " = ", count, " + 1;"));
       for (size_t i = 0; i < lanes.size(); ++i) {
-        const std::string value =
+        std::string value =
             writer_.Element(lanes[i].node->operands[0], index + i % layout_.lanes, guard);
-        writer_.Line(StrCat(guard.empty() ? "" : "if (" + guard + ") ", lanes[i].name, " = ",
-                            lanes[i].With(value), ";"));
+        if (!lanes[i].mean.empty()) value = MoveMean(lanes[i], value, count);
+        writer_.Line(StrCat(only_if, lanes[i].name, " = ", lanes[i].With(value), ";"));
       }
       writer_.Store(stored, index, layout_.lanes, guard);
     });
+    if (!count.empty()) CenterOnSlot(lanes, count);
 
+    const std::vector<Accumulator> totals = Combine(lanes);
+    for (size_t i = 0; i < totals.size(); ++i) {
+      if (results_ == 1) {
+        writer_.DefineOnly(totals[i].node, totals[i].name);
+      } else {
+        writer_.Define(totals[i].node, result_ + i % results_, totals[i].name);
+      }
+    }
+  }
+
+  // A step of Welford's method. Returns what the element adds to the sum of squares.
+  std::string MoveMean(const Accumulator& lane, const std::string& value,
+                       const std::string& count) {
+    const std::string type = RegisterTypeName(lane.node->dtype);
+    // A true division has a branch, which would keep the loads of later steps behind it.
+    const std::string rough = writer_.Let("float", StrCat("native_recip(", count, ")"));
+    const std::string weight =
+        writer_.Let(type, ir::NeedsFp64(lane.node->dtype)
+                              ? "1.0 / " + count
+                              : StrCat(rough, " * (2 - ", count, " * ", rough, ")"));
+    const std::string rest = writer_.Let(type, StrCat("(", count, " - 1) * ", weight));
+    const std::string distance = writer_.Let(type, StrCat(value, " - ", lane.mean));
+    writer_.Line(StrCat(lane.mean, " = ", lane.mean, " + ", distance, " * ", weight, ";"));
+    return writer_.Let(type, StrCat(distance, " * ", rest, " * ", distance));
+  }
+
+  // Moves each centered sum from the mean of its own elements to that of the whole slot.
+  void CenterOnSlot(const std::vector<Accumulator>& lanes, const std::string& count) {
+    const int sharing = layout_.lanes / results_;
+    const std::string fraction = StrCat(count, " / ((end - begin) * ", sharing, ")");
+    std::vector<Accumulator> centered, weighted;
+    for (const Accumulator& lane : lanes) {
+      if (lane.mean.empty()) continue;
+      const ir::DType dtype = lane.node->dtype;
+      const std::string type = RegisterTypeName(dtype);
+      const std::string weight = writer_.Let(type, StrCat("(", type, ")", fraction));
+      centered.push_back(lane);
+      weighted.push_back({lane.node, NewVariable(dtype, StrCat(lane.mean, " * ", weight))});
+    }
+    const int64_t unused_from = shared_bytes_;
+    const std::vector<Accumulator> means = Combine(weighted);
+    shared_bytes_ = unused_from;  // The totals that follow take at least as much.
+    if (layout_.team > 1) writer_.Line("barrier(CLK_LOCAL_MEM_FENCE);");
+    for (size_t i = 0; i < centered.size(); ++i) {
+      const Accumulator& lane = centered[i];
+      const std::string distance = writer_.Let(RegisterTypeName(lane.node->dtype),
+                                               StrCat(lane.mean, " - ", means[i / sharing].name));
+      writer_.Line(StrCat(lane.name, " = ",
+                          lane.With(StrCat(count, " * ", distance, " * ", distance)), ";"));
+    }
+  }
+
+  // From the lanes of each reduction to its totals for the slot.
+  std::vector<Accumulator> Combine(const std::vector<Accumulator>& lanes) {
     std::vector<Accumulator> totals;
     for (size_t i = 0; i < lanes.size(); ++i) {
       if (results_ > 1 || i % layout_.lanes == 0) {
@@ -197,13 +270,7 @@ class ReduceWriter {
       }
     }
     if (layout_.team > 1 && !totals.empty()) CombineTeam(totals);
-    for (size_t i = 0; i < totals.size(); ++i) {
-      if (results_ == 1) {
-        writer_.DefineOnly(totals[i].node, totals[i].name);
-      } else {
-        writer_.Define(totals[i].node, result_ + i % results_, totals[i].name);
-      }
-    }
+    return totals;
   }
 
   // A tree through local memory, which leaves each total with every work-item of the team.
