@@ -1,0 +1,3 @@
+from trust.conftest import shim
+
+__all__ = ["shim"]
