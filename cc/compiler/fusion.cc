@@ -99,7 +99,7 @@ class Fuser {
       group_of_[anchor] = GroupOf(call);
       graph_.groups[GroupOf(call)].members.push_back(anchor);
       const int initial = call->As<ir::RoutineNode>()->outputs[result->output].initial_operand;
-      if (initial >= 0) graph_.homes[anchor] = {call->operands[initial]};
+      if (initial >= 0) graph_.homes[anchor] = graph_.HomeOf(call->operands[initial]);
       return;
     }
     if (IsAssembled(anchor)) {

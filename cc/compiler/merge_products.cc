@@ -21,7 +21,7 @@ constexpr int64_t kMaxRows = 1024;
 
 const ir::ProductNode* AsPlainProduct(const Node* node) {
   const auto* product = node->As<ir::ProductNode>();
-  return product && product->batch == 1 ? product : nullptr;
+  return product && product->batch == 1 && !product->in_full_precision ? product : nullptr;
 }
 
 Value Left(const Node* node) {
@@ -141,7 +141,7 @@ const Node* MergeBatchSum(const Node* sum, const std::vector<int>& uses) {
     }
   }
   const auto* product = term->As<ir::ProductNode>();
-  if (!product || uses[term->id] > 1 || term->dtype != sum->dtype ||
+  if (!product || product->in_full_precision || uses[term->id] > 1 || term->dtype != sum->dtype ||
       reduce->inner != product->m * product->n)
     return nullptr;
   ir::Graph::Current().ResumeOp(term->origin);

@@ -33,7 +33,9 @@ struct KeyWriter {
   void operator()(const ResultNode& result) { Put(result.output); }
   void operator()(const ListNode& list) { Put(reinterpret_cast<intptr_t>(list.list.get())); }
   void operator()(const CopyNode& copy) { Put(copy.tag); }
-  void operator()(const ProductNode& p) { Put(p.batch, p.m, p.n, p.k, p.parts); }
+  void operator()(const ProductNode& p) {
+    Put(p.batch, p.m, p.n, p.k, p.parts, p.in_full_precision);
+  }
   void operator()(const ReduceNode& r) {
     Put(r.reduction, r.length, r.inner, r.is_window, r.parts, r.method);
   }
@@ -53,7 +55,7 @@ struct KeyWriter {
   void operator()(const RoutineNode& routine) {
     Put(routine.items, routine.cooperative, routine.outputs.size(), routine.sizes.size(),
         reinterpret_cast<intptr_t>(routine.chain.get()), routine.scratch_per_lane,
-        routine.scratch_per_group);
+        routine.scratch_per_group, routine.lanes);
     for (const auto& output : routine.outputs)
       Put(output.dtype, output.size, output.initial_operand);
     for (int64_t size : routine.sizes) Put(size);

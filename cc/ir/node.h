@@ -130,10 +130,11 @@ struct ProductNode {
   int64_t n;
   int64_t k;
   int64_t parts = 1;
+  bool in_full_precision = false;  // Never TF32.
 };
 
 // Has no elements of its own: see ResultNode. Its operands are the inputs, followed by a private
-// copy for each output that has an initial value.
+// copy for each output that has an initial value, or by the results of the step before.
 struct RoutineNode {
   struct Output {
     DType dtype;
@@ -153,6 +154,7 @@ struct RoutineNode {
   std::shared_ptr<const Chain> chain = {};
   int scratch_per_lane = 0;
   int scratch_per_group = 0;
+  int lanes = 0;
 };
 
 // An output of the routine that is operand 0.

@@ -53,4 +53,12 @@ Value MatMul(const Value& a, const Value& b) {
   return {AddNode(product, dtype, NumElements(shape), operands), shape};
 }
 
+Value FullPrecisionMatMul(const Value& a, const Value& b) {
+  const Value plain = MatMul(a, b);
+  if (!plain.node()->As<ProductNode>()) return plain;
+  ProductNode product = *plain.node()->As<ProductNode>();
+  product.in_full_precision = true;
+  return {AddNode(product, plain.dtype(), plain.size(), plain.node()->operands), plain.shape()};
+}
+
 }  // namespace tf_opencl::ir

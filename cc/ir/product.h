@@ -11,6 +11,8 @@ namespace tf_opencl::ir {
 // [..., m, k] by [..., k, n], with the leading axes broadcast. Takes any number type. Pass half
 // operands as they are: they reach the matrix units that way, and yield float32.
 Value MatMul(const Value& a, const Value& b);
+// For real operands. It never rounds to TF32, whatever the user allows.
+Value FullPrecisionMatMul(const Value& a, const Value& b);
 
 }  // namespace tf_opencl::ir
 

@@ -5,7 +5,9 @@
 
 namespace tf_opencl::ir {
 
-Values Run(const Routine& routine) {
+namespace {
+
+Values Call(const Routine& routine, bool copies) {
   RoutineNode node{routine.file,
                    routine.entry,
                    routine.source,
@@ -17,14 +19,16 @@ Values Run(const Routine& routine) {
                    routine.cooperative,
                    routine.chain,
                    routine.scratch_per_lane,
-                   routine.scratch_per_group};
+                   routine.scratch_per_group,
+                   routine.lanes};
   Nodes operands;
   for (const Value& input : routine.inputs) operands.push_back(input.node());
   for (const Routine::Output& output : routine.outputs) {
     const int64_t size = NumElements(output.shape);
     const bool initialised = output.initial && size > 0;
     node.outputs.push_back({output.dtype, size, initialised ? int(operands.size()) : -1});
-    if (initialised) operands.push_back(PrivateCopy(output.initial.node()));
+    if (!initialised) continue;
+    operands.push_back(copies ? PrivateCopy(output.initial.node()) : output.initial.node());
   }
   const Node* call = AddNode(node, DType::kUint8, 0, operands);
 
@@ -36,6 +40,21 @@ Values Run(const Routine& routine) {
                           ? output.initial
                           : Value(AddNode(result, output.dtype, NumElements(output.shape), {call}),
                                   output.shape));
+  }
+  return results;
+}
+
+}  // namespace
+
+Values Run(const Routine& routine) { return Call(routine, /*copies=*/true); }
+
+// The first step's private copy makes each call unlike any other, so only the next step reads it.
+Values RunInTurn(const std::vector<Routine>& steps) {
+  Values results = Run(steps[0]);
+  for (size_t i = 1; i < steps.size(); ++i) {
+    Routine step = steps[i];
+    step.outputs.assign(results.begin(), results.end());
+    results = Call(step, /*copies=*/false);
   }
   return results;
 }

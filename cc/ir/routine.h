@@ -25,7 +25,9 @@ struct Chain;
 // A cooperative routine gives each item a work-group of GROUP_SIZE work-items, a power of two
 // that may be 1. They tell each other apart by get_local_id(0) and may use barriers. Its function
 // takes a last parameter `__local void* scratch`, aligned to 16 bytes. The compiler picks
-// GROUP_SIZE: at most kLargestGroup, and small enough for the scratch to fit.
+// GROUP_SIZE: at most kLargestGroup or `lanes`, and small enough for the scratch to fit. A routine
+// that sets `lanes` may ask for more than kAssuredScratch. It declares `SCRATCH void* scratch`, of
+// SCRATCH_BYTES, which is global memory on a device with too little local memory.
 struct Routine {
   static constexpr int kLargestGroup = 256;
   // A routine that needs no more than this for one work-item runs on every device.
@@ -57,10 +59,15 @@ struct Routine {
   // The scratch has `scratch_per_lane` bytes for each work-item, and `scratch_per_group` more.
   int scratch_per_lane = 32;
   int scratch_per_group = 0;
+  // If not 0, the power of two of work-items that an item has use for.
+  int lanes = 0;
   std::shared_ptr<const Chain> chain;  // In place of code.
 };
 
 Values Run(const Routine& routine);
+// Runs the steps in order. All update the outputs of the first in place, one of which must have an
+// initial value; the others name none.
+Values RunInTurn(const std::vector<Routine>& steps);
 
 // The OpenCL C type that holds `dtype` in memory.
 std::string StorageTypeName(DType dtype);

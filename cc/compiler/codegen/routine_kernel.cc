@@ -17,10 +17,18 @@ int64_t ScratchBytes(const ir::RoutineNode& routine, int group_size) {
   return int64_t{routine.scratch_per_lane} * group_size + routine.scratch_per_group;
 }
 
+bool FitsLocalMemory(const ir::RoutineNode& routine, int group_size, const Target& target) {
+  return ScratchBytes(routine, group_size) <= target.device->info().local_memory;
+}
+
 int CooperativeGroupSize(const ir::RoutineNode& routine, const Target& target) {
   const runtime::DeviceInfo& device = target.device->info();
   int size = std::min(target.group_size, ir::Routine::kLargestGroup);
-  while (size > 1 && ScratchBytes(routine, size) > device.local_memory) size /= 2;
+  if (routine.lanes > 0) {
+    size = routine.lanes;
+    while (size > (target.is_gpu ? target.max_group_size : target.group_size)) size /= 2;
+  }
+  while (!FitsLocalMemory(routine, size, target) && FitsLocalMemory(routine, 1, target)) size /= 2;
   // PoCL 3.1 builds a group of one or two by copying the code for each work-item, and then aborts
   // the process on some nests of loops with barriers in them, such as QR's. So such a group
   // becomes a lone work-item, which waits for nobody.
@@ -37,6 +45,13 @@ KernelCode WriteRoutineKernel(KernelWriter& kernel) {
   const int group_size =
       routine.cooperative ? CooperativeGroupSize(routine, target) : target.group_size;
   if (group_size == 1) kernel.Declare("#undef barrier\n#define barrier(flags) (void)0");
+  const int64_t scratch_bytes =
+      routine.cooperative ? RoundUp(ScratchBytes(routine, group_size), 16) : 0;
+  const bool is_local = !routine.cooperative || FitsLocalMemory(routine, group_size, target);
+  if (routine.lanes > 0) {
+    kernel.Define("SCRATCH", is_local ? "__local" : "__global");
+    kernel.Define("SCRATCH_BYTES", scratch_bytes);
+  }
   for (const auto& [name, value] : routine.defines) kernel.Define(name, value);
   kernel.Declare(routine.source.empty() ? KernelSource(routine.file + ".cl") : routine.source);
 
@@ -54,7 +69,13 @@ KernelCode WriteRoutineKernel(KernelWriter& kernel) {
          true);
   }
   for (int64_t size : routine.sizes) arguments.push_back("(long)" + kernel.Long(size));
-  if (routine.cooperative) arguments.push_back("(__local void*)shared");
+  if (!is_local) {
+    const ir::ResultNode spare{static_cast<int>(routine.outputs.size())};
+    pass(ir::AddNode(spare, ir::DType::kUint8, routine.items * scratch_bytes, {call}), true);
+    StrAppend(arguments.back(), " + item * ", scratch_bytes);
+  } else if (routine.cooperative) {
+    arguments.push_back("(__local void*)shared");
+  }
 
   const int items_per_group = routine.cooperative ? 1 : group_size;
   std::string body = "  const long item = group;\n  ";
@@ -65,7 +86,7 @@ KernelCode WriteRoutineKernel(KernelWriter& kernel) {
   }
   StrAppend(body, routine.entry, "(", StrJoin(arguments, ", "), ");\n");
   return kernel.Finish("run_" + routine.entry, body, CeilDiv(routine.items, items_per_group),
-                       group_size, routine.cooperative ? ScratchBytes(routine, group_size) : 0);
+                       group_size, is_local ? scratch_bytes : 0);
 }
 
 }  // namespace tf_opencl::compiler

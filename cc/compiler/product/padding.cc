@@ -58,7 +58,8 @@ const Node* Padded(const Node* product, const Target& target) {
   }
   const auto& [a, b] = operands;
   const int64_t k = std::max(a.dim(2), b.dim(1));
-  const Value result = MatMul(PadAxis(a, 2, 0, k - a.dim(2)), PadAxis(b, 1, 0, k - b.dim(1)));
+  const auto multiply = sizes.in_full_precision ? ir::FullPrecisionMatMul : ir::MatMul;
+  const Value result = multiply(PadAxis(a, 2, 0, k - a.dim(2)), PadAxis(b, 1, 0, k - b.dim(1)));
   return Slice(result, {0, 0, 0}, {sizes.batch, sizes.m, sizes.n}).node();
 }
 

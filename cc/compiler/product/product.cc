@@ -69,7 +69,7 @@ bool MayStoreExtra(int64_t bytes, const Target& target) {
 bool MayUseMatrixUnits(const ir::ProductNode& sizes, ir::DType dtype, const Target& target) {
   // Below this many multiplications a launch takes longer than they do, so float32 stays exact.
   constexpr double kLeastWork = 1 << 22;
-  return target.is_gpu && !GetSettings().portable &&
+  return target.is_gpu && !GetSettings().portable && !sizes.in_full_precision &&
          (ir::IsHalf(dtype) || (dtype == ir::DType::kFloat32 && target.allow_tf32)) &&
          Multiplications(sizes) >= kLeastWork;
 }
