@@ -16,11 +16,11 @@ Branches::Branches(const Subgraph& subgraph, const Decisions& decisions)
 Branches::Liveness Branches::Of(const Subgraph::Source& source) const {
   if (source.step == Subgraph::Source::kInput) return {};
   Liveness liveness = liveness_[source.step];
-  const Value& predicate = predicates_[source.step];
-  if (!predicate) return liveness;
-  const ir::Node* node = predicate.node();
+  const Predicate& predicate = predicates_[source.step];
+  if (!predicate.value) return liveness;
+  const ir::Node* node = predicate.value.node();
   const bool holds = source.index == 1;
-  if (const auto decision = decisions_.find(node); decision != decisions_.end()) {
+  if (const auto decision = decisions_.find(predicate.source); decision != decisions_.end()) {
     liveness.is_dead |= decision->second != holds;
   } else if (node->is_known && node->on_host) {
     liveness.is_dead |= (ir::Evaluate(node, nullptr)[0] != 0) != holds;
@@ -53,7 +53,8 @@ bool Branches::Enter(int step) {
 void Branches::Split(int step, const Value& predicate) {
   Require(predicate.size() == 1, "The second input must be a scalar, but it has shape ",
           predicate.shape());
-  predicates_[step] = ir::Reshape(predicate, {});
+  const Subgraph::Source& source = subgraph_.steps[step].inputs[1];
+  predicates_[step] = {ir::Reshape(predicate, {}), {source.step, source.index}};
 }
 
 ir::Values Branches::Merge(int step, const std::vector<ir::Values>& outputs) {
@@ -90,7 +91,7 @@ ir::Values Branches::Merge(int step, const std::vector<ir::Values>& outputs) {
 Value Branches::Holds(const Liveness& liveness) {
   Value all;
   for (const auto& [id, outcome] : liveness.outcomes) {
-    const Value one = outcome.holds ? outcome.predicate : ~outcome.predicate;
+    const Value one = outcome.holds ? outcome.predicate.value : ~outcome.predicate.value;
     all = all ? all & one : one;
   }
   return all;
@@ -104,6 +105,24 @@ Value Branches::IfLive(int step, const Value& value, const Value& otherwise) con
 void Branches::DoubtIfConditional(int step) const {
   const auto& outcomes = liveness_[step].outcomes;
   if (!outcomes.empty()) throw Undecided{outcomes.begin()->second.predicate};
+}
+
+// Reading a predicate stalls the device, and computes all that leads to it a second time. So the
+// branches may cost a little in any case, a small part of what is computed anyway, and a few times
+// the predicate, as an optimizer's update does that waits on a check of all gradients.
+void Branches::Charge(int step, const Value& value) {
+  constexpr double kStall = 1 << 20, kOfCertainWork = 1. / 8, kOfPredicate = 4;
+  const double work = meter_.Count(value.node());
+  const auto& outcomes = liveness_[step].outcomes;
+  if (outcomes.empty()) certain_work_ += work;
+  for (const auto& [id, outcome] : outcomes) {
+    const auto [allowance, is_new] = allowances_.try_emplace(id);
+    if (is_new) {
+      allowance->second = kStall + kOfCertainWork * certain_work_ +
+                          kOfPredicate * WorkMeter().Count(outcome.predicate.value.node());
+    }
+    if ((allowance->second -= work) < 0) throw Undecided{outcome.predicate};
+  }
 }
 
 }  // namespace tf_opencl::executor

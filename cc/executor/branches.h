@@ -1,24 +1,33 @@
 // Records a condition without waiting for its predicate: both branches are computed, and a select
-// picks the result. Where that can't be done, the predicate is read after all.
+// picks the result. Where that can't be done, or costs more than waiting, the predicate is read
+// after all.
 
 #ifndef TF_OPENCL_CC_EXECUTOR_BRANCHES_H_
 #define TF_OPENCL_CC_EXECUTOR_BRANCHES_H_
 
 #include <map>
+#include <utility>
 #include <vector>
 
+#include "cc/executor/work.h"
 #include "cc/graph/subgraph.h"
 #include "cc/ir/value.h"
 
 namespace tf_opencl::executor {
 
-// The predicates that have been read.
-using Decisions = std::map<const ir::Node*, bool>;
+struct Predicate {
+  ir::Value value;
+  // The step and the output that give it. Unlike its node, they are the same in each recording.
+  std::pair<int, int> source;
+};
 
-// Thrown where the branches differ in shape, or one that may not be taken has an error. Recording
-// starts again once the predicate has been read.
+// The predicates that have been read, by their source.
+using Decisions = std::map<std::pair<int, int>, bool>;
+
+// Thrown where the branches differ in shape, or one that may not be taken has an error or is
+// costly. Recording starts again once the predicate has been read.
 struct Undecided {
-  ir::Value predicate;
+  Predicate predicate;
 };
 
 // Steps are given by their position.
@@ -33,10 +42,12 @@ class Branches {
   ir::Value IfLive(int step, const ir::Value& value, const ir::Value& otherwise) const;
   // Throws Undecided unless the step is sure to run.
   void DoubtIfConditional(int step) const;
+  // Notes that the step computes this. Throws Undecided if that makes a branch costly.
+  void Charge(int step, const ir::Value& value);
 
  private:
   struct Outcome {
-    ir::Value predicate;
+    Predicate predicate;
     bool holds;
   };
   struct Liveness {
@@ -51,7 +62,10 @@ class Branches {
   const graph::Subgraph& subgraph_;
   const Decisions& decisions_;
   std::vector<Liveness> liveness_;
-  std::vector<ir::Value> predicates_;  // Of the Switch nodes.
+  std::vector<Predicate> predicates_;  // Of the Switch nodes.
+  WorkMeter meter_;
+  double certain_work_ = 0;
+  std::map<int, double> allowances_;  // What each predicate's branches may still do, by its id.
 };
 
 }  // namespace tf_opencl::executor

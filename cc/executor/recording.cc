@@ -14,9 +14,6 @@ namespace {
 using graph::Subgraph;
 using ir::Value;
 
-// Clustering takes only loops that look far shorter than this.
-constexpr int kMaxIterations = 1 << 14;
-
 // Keeps the arithmetic on shapes from growing into long expressions.
 Value FoldShapeArithmetic(const Value& x) {
   constexpr int64_t kMaxElements = 32;
@@ -78,6 +75,7 @@ class Recorder : public ops::OpCall {
     const Value changed =
         branches_.IfLive(StepIndex(), ir::Cast(value, initial.dtype()), Variable(index));
     variables_[initial.node()] = changed;
+    branches_.Charge(StepIndex(), changed);
   }
 
   Value Counter(uint64_t step) override {
@@ -132,6 +130,7 @@ class Recorder : public ops::OpCall {
       outputs_[index] = op() == "Merge" ? branches_.Merge(index, outputs_) : RunStep();
       if (op() == "Switch" && OpAt(std::max(step_->inputs.at(1).step, 0)) != "LoopCond")
         branches_.Split(index, Input(1));
+      for (const Value& output : outputs_[index]) branches_.Charge(index, output);
     } catch (const Error& error) {
       branches_.DoubtIfConditional(index);
       if (!subgraph_.is_cluster) throw;
@@ -141,8 +140,9 @@ class Recorder : public ops::OpCall {
     return index + 1;
   }
 
+  // Clustering takes only loops that are sure to be short.
   size_t Unroll(size_t first_merge) {
-    for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
+    for (int iteration = 0;; ++iteration) {
       size_t next = first_merge;
       for (; BeginsLoop(next); ++next) {
         // Its inputs are the Enter, which comes before it, and the NextIteration.
@@ -158,8 +158,6 @@ class Recorder : public ops::OpCall {
       }
       if (!goes_on) return next;
     }
-    Fail(Code::kUnimplemented, "the loop of ", subgraph_.steps[first_merge].node.name,
-         " is too long to be fused; set TF_OPENCL_FUSION=0");
   }
 
   ir::Values RunStep() {
@@ -201,7 +199,8 @@ Recording Record(const Subgraph& subgraph, const Environment& environment) {
     try {
       return Recorder(subgraph, environment, decisions).Run();
     } catch (const Undecided& undecided) {
-      decisions[undecided.predicate.node()] = environment.read(undecided.predicate).at(0) != 0;
+      decisions[undecided.predicate.source] =
+          environment.read(undecided.predicate.value).at(0) != 0;
     }
   }
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cc/ir/element.h"
+#include "cc/graph/trip_count.h"
 
 namespace tf_opencl::graph {
 namespace {
@@ -22,6 +22,11 @@ bool IsListOp(const NodeDef& node) { return node.op.find("TensorList") != std::s
 bool IsProduct(const NodeDef& node) {
   return node.op.find("MatMul") != std::string::npos || node.op.find("Conv") != std::string::npos ||
          node.op == "Einsum";
+}
+
+// A user's kernel may rely on its condition to stay within its tensors, or to end.
+bool MustBeTaken(const NodeDef& node) {
+  return IsProduct(node) || IsListOp(node) || node.op == "OpenclRoutine";
 }
 
 const Port* InputPort(const Support& support, int id, int input) {
@@ -47,17 +52,20 @@ Selection::Selection(const Dataflow& flow, const Support& support)
       absorbed_{std::vector<bool>(flow.frames().size()), {}} {
   for (int id : flow.order()) {
     if (flow.Is(id, "LoopCond") && flow.frame(id) >= 0) {
-      absorbed_.loops[flow.frame(id)] = HasShortBound(id) && IsWorthUnrolling(flow.frame(id));
+      const std::optional<int64_t> steps = MostSteps(flow, id);
+      absorbed_.loops[flow.frame(id)] =
+          steps && *steps <= kMaxUnrolledSteps && IsWorthUnrolling(flow.frame(id));
     }
   }
   for (const Dataflow::Frame& frame : flow.frames()) {
     if (frame.parent >= 0) absorbed_.loops[frame.parent] = false;
   }
 
-  // Both branches of an absorbed condition are computed, so neither may be costly.
+  // Both branches of an absorbed condition may be computed. Whether that is cheap depends on sizes,
+  // which the executor weighs; a product hardly ever is.
   for (const auto& [predicate, region] : conditionals_) {
     if (std::any_of(region.begin(), region.end(),
-                    [&](int id) { return IsProduct(flow.node(id)) || IsListOp(flow.node(id)); }))
+                    [&](int id) { return MustBeTaken(flow.node(id)); }))
       continue;
     absorbed_.predicates.insert(predicate);
     for (int id : region) predicates_of_[id].push_back(predicate);
@@ -92,26 +100,6 @@ bool Selection::IsWorthUnrolling(int frame) const {
     has_exit |= op == "Exit";
   }
   return has_list && has_product && has_exit;
-}
-
-// Whether the condition is, or implies, "counter < n" with a small n, or with the counter of a
-// loop that is unrolled, as in a gradient.
-bool Selection::HasShortBound(int condition) const {
-  const std::string& op = flow_.node(condition).op;
-  const auto& inputs = flow_.inputs(condition);
-  if (op == "LoopCond" || op == "Identity" || op == "LogicalAnd") {
-    return std::any_of(inputs.begin(), inputs.end(), [&](const Dataflow::Link& input) {
-      return !input.is_control() && HasShortBound(input.node);
-    });
-  }
-  if (op != "Less" || inputs.size() < 2) return false;
-  const int limit = flow_.Origin(inputs[1]).node;
-  if (flow_.Is(limit, "Exit"))
-    return flow_.frame(limit) >= 0 && absorbed_.loops[flow_.frame(limit)];
-  if (!flow_.Is(limit, "Const")) return false;
-  const HostTensor steps = flow_.node(limit).Get("value").Tensor();
-  return steps.dtype == DType::kInt32 &&
-         static_cast<uint64_t>(ir::DecodeInt(steps.bytes.data(), steps.dtype)) <= kMaxUnrolledSteps;
 }
 
 // Such a node makes sense only together with the rest of its loop or condition.

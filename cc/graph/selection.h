@@ -28,7 +28,6 @@ class Selection {
 
  private:
   bool IsWorthUnrolling(int frame) const;
-  bool HasShortBound(int condition) const;
   bool IsPartOfFlow(int id) const;
   int AbsorbedPredicates(int id) const;
   bool IsInAbsorbedFlow(int id) const;

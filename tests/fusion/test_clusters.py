@@ -31,6 +31,56 @@ def test_cheap_condition_is_absorbed_and_never_waits():
         assert seen.counters["downloaded_bytes"] == 0
 
 
+@pytest.mark.parametrize(
+    "costly",
+    [
+        lambda x: tf.reduce_sum(tf.sort(tf.abs(x[:, None] - x[None]))[:, 1]),
+        lambda x: tf.reduce_max(tf.sin(x[:, None] * x[None])),
+        lambda x: tf.reduce_sum(tf.cumsum(tf.tile(x, [2000]))),
+    ],
+)
+def test_costly_branch_is_computed_only_when_taken(costly):
+    def build():
+        return lambda x, go: tf.cond(go > 0, lambda: costly(x), lambda: tf.reduce_sum(x * 2)) + 1
+
+    assert checked(build, normal(4), np.float32(1), tolerance=1e-3).ops["Switch"] == 0
+    # The branch would take 40 GB, or 800 MB.
+    with tf.device(DEVICE):
+        function, x = tf.function(build()), tf.ones(100_000)
+        tf.config.experimental.reset_memory_stats("OPENCL:0")
+        assert function(x, tf.constant(-1.0)) == 200_001
+    memory = tf.config.experimental.get_memory_info("OPENCL:0")
+    assert memory["peak"] - memory["current"] < 2**20
+
+
+def test_large_update_that_waits_on_its_gradient_is_not_waited_for():
+    def build():
+        weights, moment = tf.Variable(normal(2**21)), tf.Variable(tf.zeros(2**21))
+
+        def step(x):
+            gradient = tf.tanh(weights * x) * 2
+
+            def update():
+                moment.assign(moment * 0.9 + gradient**2 * 0.1)
+                weights.assign_sub(0.1 * gradient / (tf.sqrt(moment) + 1))
+
+            tf.cond(tf.reduce_all(tf.math.is_finite(gradient)), update, lambda: None)
+            return weights[:8]
+
+        return step
+
+    assert checked(build, np.float32(2)).counters["downloaded_bytes"] == 0
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_predicate_that_comes_from_a_scatter_is_read_once(sign):
+    def step(x):
+        y = tf.tensor_scatter_nd_add(x * 2, [[0]], x[1:2])
+        return tf.cond(y[0] > 0, lambda: y[:2] + 1, lambda: y * 2) * 3
+
+    checked(lambda: step, sign * np.arange(1, 5, dtype=np.float32))
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 def test_branches_of_different_shapes(sign):
     def step(x):
@@ -97,6 +147,26 @@ def test_recurrent_layer_is_unrolled(layer):
     seen = checked(build, normal(2, 10, 4), normal(2, 10) > -0.5, tolerance=1e-4)
     assert (seen.ops[CLUSTER], seen.ops["Enter"]) == (1, 0)
     assert seen.counters["downloaded_bytes"] == 0
+
+
+@pytest.mark.parametrize(
+    ("start", "advance", "is_unrolled"),
+    [
+        (0, lambda i, step: i + 2, True),
+        (-600, lambda i, step: i + 1, False),
+        (0, lambda i, step: i + tf.cast(step % 200 == 199, tf.int32), False),
+    ],
+)
+def test_loop_is_unrolled_only_if_its_counter_bounds_it(start, advance, is_unrolled):
+    def function(h):
+        def body(i, step, h, rows):
+            h = tf.tanh(h @ (np.eye(2, dtype="f4") + 0.1))
+            return advance(i, step), step + 1, h, rows.write(step % 3, h)
+
+        first = start, 0, h, tf.TensorArray(tf.float32, 3, element_shape=h.shape)
+        return tf.while_loop(lambda i, *_: i < 5, body, first)[3].stack()
+
+    assert (checked(lambda: function, normal(2, 2)).ops["Enter"] == 0) == is_unrolled
 
 
 def test_loop_that_depends_on_data_has_a_cluster_for_its_body():

@@ -1,0 +1,20 @@
+// Bounds on the number of a loop's steps, proved from its counters.
+
+#ifndef TF_OPENCL_CC_GRAPH_TRIP_COUNT_H_
+#define TF_OPENCL_CC_GRAPH_TRIP_COUNT_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "cc/graph/dataflow.h"
+
+namespace tf_opencl::graph {
+
+// The most steps that the loop of this LoopCond can take. There is an answer if the condition is,
+// or implies, "counter < limit". The counter must start at a constant and rise by a constant.
+// The limit must be a constant or, as in a gradient, what another such loop has counted to.
+std::optional<int64_t> MostSteps(const Dataflow& flow, int loop_condition);
+
+}  // namespace tf_opencl::graph
+
+#endif  // TF_OPENCL_CC_GRAPH_TRIP_COUNT_H_
