@@ -3,7 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from programs.stock import assert_as_stock
+from .stock import assert_as_stock
 
 v1 = tf.compat.v1
 X = np.linspace(-1, 1, 6, dtype=np.float32).reshape(2, 3)
