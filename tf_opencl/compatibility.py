@@ -2,6 +2,7 @@
 
 import dis
 import functools
+import hashlib
 import inspect
 import pkgutil
 from collections.abc import Callable
@@ -11,14 +12,20 @@ from typing import Any, TypeVar
 from tf_opencl.errors import UnavailableError
 
 TENSORFLOW = "2.22"
-KERAS = "3.16"
 _REMEDY = (
-    f"tf_opencl supports TensorFlow {TENSORFLOW} with Keras {KERAS}. Install them with "
-    f"`pip install 'tensorflow-cpu=={TENSORFLOW}.*' 'keras=={KERAS}.*'` "
-    "(or with `tensorflow`, if that is the one you have)."
+    f"tf_opencl supports TensorFlow {TENSORFLOW}. Install it with "
+    f"`pip install 'tensorflow=={TENSORFLOW}.*'` (or `tensorflow-cpu`, if you have that one)."
 )
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class MismatchError(UnavailableError):
+    """The installed TensorFlow or Keras is not as this package knows it."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause}. {_REMEDY}")
+        self.cause = cause
 
 
 def import_tensorflow() -> ModuleType:
@@ -48,8 +55,31 @@ def private(path: str, *members: str) -> Any:
     return found
 
 
-def missing(name: str) -> UnavailableError:
-    return UnavailableError(f"The installed TensorFlow or Keras has no {name}. {_REMEDY}")
+def known(path: str, *digests: str) -> Any:
+    """Returns the function at "module:name", having checked that its source has one of `digests`.
+
+    To admit another release, compare the two sources, and add the digest that the error gives.
+    """
+    found = private(path)
+    # Only this package's wrappers are looked through: someone else's may do anything.
+    function = inspect.unwrap(found, stop=lambda f: package_of(f) != __package__)
+    try:
+        source = inspect.getsource(function.__code__)
+    except (AttributeError, OSError) as error:
+        raise MismatchError(f"The source of {path} can't be read") from error
+    digest = hashlib.sha256(" ".join(source.split()).encode()).hexdigest()[:8]
+    if digest not in digests:
+        raise MismatchError(f"{path} has code that this release doesn't know ({digest})")
+    return found
+
+
+def package_of(function: Any) -> str:
+    """Where a function or method was written, whatever it wraps. Empty for other objects."""
+    return str(getattr(function, "__globals__", {}).get("__name__", "")).partition(".")[0]
+
+
+def missing(name: str) -> MismatchError:
+    return MismatchError(f"The installed TensorFlow or Keras has no {name}")
 
 
 def replace(owner: Any, name: str) -> Callable[[Function], Function]:
@@ -63,7 +93,8 @@ def replace(owner: Any, name: str) -> Callable[[Function], Function]:
 
 
 def _sets_field(owner: Any, name: str) -> bool:
-    methods = filter(inspect.isfunction, vars(owner).values()) if inspect.isclass(owner) else ()
+    classes = owner.__mro__ if inspect.isclass(owner) else ()
+    methods = filter(inspect.isfunction, (m for base in classes for m in vars(base).values()))
     return any(
         instruction.opname == "STORE_ATTR" and instruction.argval == name
         for method in methods

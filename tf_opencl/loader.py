@@ -9,6 +9,7 @@ from typing import Any
 
 from tf_opencl import _native, compatibility, cpu_runtime, diagnosis, shims, tuning_tables
 from tf_opencl.errors import UnavailableError
+from tf_opencl.shims import absent_device
 
 PLUGIN = Path(__file__).with_name("libtf_opencl.so")
 
@@ -38,11 +39,11 @@ def load() -> None:
             "stay on the CPU. Move `import tf_opencl` above the first op, tensor or model; in a "
             "notebook, restart the kernel first."
         )
-    checked = shims.check()
+    shims.check()
     _load_plugin(tf, context)
     tuning_tables.install()
-    for shim in checked:
-        shim.install()
+    shims.install("required")
+    shims.install("speed")
 
 
 def load_on_import() -> None:
@@ -54,7 +55,7 @@ def load_on_import() -> None:
         load()
     except UnavailableError as error:
         warnings.warn(f"tf_opencl adds no device. {error}", RuntimeWarning, stacklevel=3)
-        shims.absent_device.install(str(error))
+        absent_device.install(str(error))
 
 
 def _is_command_line() -> bool:

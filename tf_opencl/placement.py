@@ -30,9 +30,13 @@ def physical_index(device: tf.config.PhysicalDevice) -> int:
     return int(device.name.rpartition(":")[2])
 
 
+def visible_indices() -> list[int]:
+    """The positions of /OPENCL:0, /OPENCL:1, ... in `_native.devices()`; some may be hidden."""
+    return sorted(map(physical_index, tf.config.get_visible_devices(DEVICE_TYPE)))
+
+
 def native_index(logical_index: int) -> int:
-    """The position of /OPENCL:`logical_index` in `_native.devices()`; some may be hidden."""
-    return sorted(map(physical_index, tf.config.get_visible_devices(DEVICE_TYPE)))[logical_index]
+    return visible_indices()[logical_index]
 
 
 def current_native_index() -> int:

@@ -87,7 +87,7 @@ void Allocate(const SP_Device* device, uint64_t bytes, int64_t, SP_DeviceMemoryB
   }
 }
 
-// get_memory_info doesn't come here, so tf_opencl/shims/device_config.py reads the pool itself.
+// get_memory_info doesn't come here, so shims/required/device_config.py reads the pool itself.
 TF_Bool GetAllocatorStats(const SP_Device* device, SP_AllocatorStats* out) {
   const runtime::MemoryStats stats = DeviceOf(device).memory().stats();
   out->struct_size = SP_ALLOCATORSTATS_STRUCT_SIZE;

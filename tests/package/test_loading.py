@@ -37,7 +37,10 @@ def test_without_a_loader():
     ("damage", "cause"),
     [
         ("import tensorflow; tensorflow.__version__ = '2.20.0'", "TensorFlow 2.20.0 is installed"),
-        ("import keras; del keras.src.backend.tensorflow.ops.nn._cpu_only", "has no keras."),
+        (
+            "from tensorflow.python.eager import context; del context.async_wait",
+            "async_wait",
+        ),
     ],
 )
 def test_with_an_unsupported_version(damage, cause):

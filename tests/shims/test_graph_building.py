@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 from tensorflow.python.framework import auto_control_deps_utils, dtypes
 
-from tf_opencl.shims import graph_building
+from tf_opencl.shims.speed import graph_building
 
 
 def traced(body):
@@ -23,13 +23,13 @@ def test_fit_shares_integers():
     class Layer(keras.layers.Layer):
         def call(self, x, training=False):
             if training:
-                shared.append(tf.constant([1, 2]) is tf.constant([1, 2]))
+                shared.append(tf.convert_to_tensor([1, 2]) is tf.convert_to_tensor([1, 2]))
             return x
 
     model = keras.Sequential([keras.Input([1]), Layer(), keras.layers.Dense(1)])
     model.compile("sgd", "mse")
     model.train_on_batch(np.ones((2, 1)), np.ones((2, 1)))
-    assert shared == [True]
+    assert set(shared) == {True}
 
 
 def test_unequal_constants_stay_apart():
@@ -40,7 +40,7 @@ def test_unequal_constants_stay_apart():
     ]
 
     def constants():
-        return [tf.constant(*case) for case in cases * 2]
+        return [tf.convert_to_tensor(*case) for case in cases * 2]
 
     for ours, stock in zip(traced(constants), tf.function(constants)(), strict=True):
         np.testing.assert_array_equal(ours, stock, strict=True)
@@ -48,7 +48,7 @@ def test_unequal_constants_stay_apart():
 
 def test_a_watched_constant_has_its_own_gradient():
     def body():
-        x = tf.constant(3, tf.float32)
+        x = tf.convert_to_tensor(3, tf.float32)
         with tf.GradientTape() as tape:
             tape.watch(x)
             y = x * 3
@@ -59,13 +59,13 @@ def test_a_watched_constant_has_its_own_gradient():
 
 def test_scopes_reach_their_constants():
     def body():
-        first = tf.constant(1)
+        first = tf.convert_to_tensor(1)
         with tf.control_dependencies([tf.no_op()]):
-            assert tf.constant(1).op.control_inputs
+            assert tf.convert_to_tensor(1).op.control_inputs
         with tf.device("/CPU:0"):
-            assert "CPU" in tf.constant(1).device
-        assert tf.constant(1) is first
-        return tf.cond(first > 0, lambda: tf.constant(1), lambda: tf.constant(2))
+            assert "CPU" in tf.convert_to_tensor(1).device
+        assert tf.convert_to_tensor(1) is first
+        return tf.cond(first > 0, lambda: tf.convert_to_tensor(1), lambda: tf.convert_to_tensor(2))
 
     assert traced(body) == 1
 

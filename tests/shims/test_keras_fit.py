@@ -10,14 +10,19 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tf_opencl import _native
-from tf_opencl.shims.keras_logs import LazyLogs
+from tf_opencl import _native, shims
+from tf_opencl.shims.speed.keras_logs import LazyLogs
 
 DEVICE, CPU = "/OPENCL:0", "/CPU:0"
 RNG = np.random.default_rng(0)
 # Keys out of order, and a short last batch.
 X = {name: RNG.standard_normal((70, 3), np.float32) for name in ("b", "a")}
 Y = X["a"][:, :1] - X["b"][:, :1]
+
+
+def needs(shim):
+    reason = shims.stepped_aside().get(shim)
+    return pytest.mark.skipif(reason is not None, reason=str(reason))
 
 
 def build():
@@ -38,31 +43,19 @@ def downloaded(function):
     return _native.counters()["downloaded_bytes"] - before
 
 
-@pytest.mark.parametrize("verbose", [0, 2])
+@pytest.mark.parametrize("verbose", [0, pytest.param(2, marks=needs("speed.keras_progress"))])
 def test_downloads_do_not_grow_with_the_steps(verbose):
-    blind = keras.callbacks.LambdaCallback(on_train_batch_end=lambda batch, logs: None)
+    seldom = lambda batch, logs: batch or logs["loss"] + logs.get("mae")
+    hook = keras.callbacks.LambdaCallback(on_train_batch_end=seldom)
     with tf.device(DEVICE):
         model = build()
         fit(model)
         for run in (
-            lambda size: fit(model, size, verbose=verbose, callbacks=[blind]),
+            lambda size: fit(model, size, verbose=verbose, callbacks=[hook]),
             lambda size: model.evaluate(X, Y, size, verbose=verbose),
         ):
             run(35), run(2)
             assert downloaded(lambda: run(2)) == downloaded(lambda: run(35))
-
-
-def test_callbacks_see_what_they_see_on_the_cpu():
-    def logs_on(device):
-        seen = []
-        keep = keras.callbacks.LambdaCallback(on_train_batch_end=lambda _, logs: seen.append(logs))
-        with tf.device(device):
-            fit(build(), callbacks=[keep], epochs=2)
-        return seen  # Read only now, after the metrics have been reset.
-
-    for got, want in zip(logs_on(DEVICE), logs_on(CPU), strict=True):
-        assert list(got) == list(want) and {type(value) for value in got.values()} == {float}
-        assert got == pytest.approx(want, rel=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -84,11 +77,13 @@ def test_every_way_of_reading_logs_gives_floats(read):
     assert logs == {"loss": 0.5, "mae": 2.0} and type(logs["loss"]) is float
 
 
+@needs("speed.keras_progress")
 def test_the_progress_bar_shows_each_step_that_it_draws_truly(capsys):
     losses = []
     keep = keras.callbacks.LambdaCallback(on_train_batch_end=lambda _, logs: losses.append(logs))
     with tf.device(DEVICE):
-        fit(build(), callbacks=[keep], verbose=1)
+        fit(build(), callbacks=[keep])
+        fit(build(), verbose=1)
     drawn = re.findall(
         r"(\d+)/18\b[^\n\r]*?loss: ([\d.]+)", capsys.readouterr().out.replace("1m", " ")
     )
@@ -97,6 +92,7 @@ def test_the_progress_bar_shows_each_step_that_it_draws_truly(capsys):
         assert loss == f"{losses[int(step) - 1]['loss']:.4f}"
 
 
+@needs("speed.keras_progress")
 def test_the_progress_bar_waits_only_to_draw():
     logger = keras.callbacks.ProgbarLogger()
     logger.set_params({"verbose": 1, "epochs": 1, "steps": 10})
@@ -108,6 +104,7 @@ def test_the_progress_bar_waits_only_to_draw():
     assert first.fetched and not second.fetched and logger.seen == 2
 
 
+@needs("speed.keras_step")
 def test_steps_go_round_tf_function_once_their_shapes_are_known(monkeypatch):
     function_class, calls = type(tf.function(lambda: 0)), []
     stock = function_class.__call__

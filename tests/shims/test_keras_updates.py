@@ -1,40 +1,31 @@
-"""SGD and Adam are traced in few ops, and still give the CPU's numbers."""
-
-import functools
+"""SGD and Adam are traced in few ops. `tests/programs` checks their numbers."""
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from keras.optimizers import SGD, Adam, AdamW, LossScaleOptimizer, schedules
-
-TOKENS = np.random.default_rng(0).integers(5, size=(12, 3))
-slow = functools.partial(pytest.param, marks=pytest.mark.slow)
+from keras.optimizers import SGD, Adam, LossScaleOptimizer
 
 
-class Halved(Adam):
-    def assign_sub(self, variable, value):
-        super().assign_sub(variable, value / 2)
+class TracedError(Exception):
+    """Ends a step before it is compiled."""
 
 
-def train(device, make_optimizer):
-    """The final state, and the number of ops in the step."""
-    keras.utils.set_random_seed(0)
+def ops_in_step(device, optimizer):
     counts = []
 
     class Model(keras.Sequential):
         def train_step(self, data):
-            logs = super().train_step(data)
+            super().train_step(data)
             graph = tf.compat.v1.get_default_graph().as_graph_def()
             counts.append(len(graph.node) + sum(len(f.node_def) for f in graph.library.function))
-            return logs
+            raise TracedError
 
-    with tf.device(device):
-        layers = [keras.layers.Dense(2, "tanh") for _ in range(4)]
-        model = Model([keras.Input([3], dtype="int32"), keras.layers.Embedding(5, 2), *layers])
-        model.compile(make_optimizer(), "mse")
-        model.fit(TOKENS, np.ones((12, 3, 2)), batch_size=3, shuffle=False, verbose=0)
-    return [v.numpy() for v in model.weights + model.optimizer.variables], counts[-1]
+    with tf.device(device), pytest.raises(TracedError):
+        model = Model([keras.Input([2]), *(keras.layers.Dense(2, "tanh") for _ in range(4))])
+        model.compile(optimizer, "mse")
+        model.train_on_batch(np.ones((3, 2)), np.ones((3, 2)))
+    return counts[0]
 
 
 @pytest.mark.parametrize(
@@ -42,15 +33,9 @@ def train(device, make_optimizer):
     [
         (lambda: SGD(0.1), 8),
         (lambda: LossScaleOptimizer(SGD(0.1, 0.9, nesterov=True)), 80),
-        (lambda: Adam(schedules.CosineDecay(0.1, 5), beta_2=0.9999), 120),
-        (lambda: Halved(0.1), 0),
-        slow(lambda: AdamW(0.1, gradient_accumulation_steps=2, clipnorm=0.1), 120),
-        slow(lambda: Adam(0.1, amsgrad=True), 0),
+        (Adam, 120),
     ],
 )
-def test_state_and_size(make_optimizer, ops_saved):
-    state, ops = train("/OPENCL:0", make_optimizer)
-    expected, stock_ops = train("/CPU:0", make_optimizer)
-    for ours, theirs in zip(state, expected, strict=True):
-        np.testing.assert_allclose(ours, theirs, rtol=0, atol=2e-5 * np.abs(theirs).max())
-    assert stock_ops - ops >= ops_saved
+def test_size(make_optimizer, ops_saved):
+    ours, stock = (ops_in_step(device, make_optimizer()) for device in ("/OPENCL:0", "/CPU:0"))
+    assert stock - ours >= ops_saved

@@ -23,3 +23,9 @@ def test_graphs_for_the_cpu_keep_their_fill():
     with tf.device("/CPU:0"):
         graph = tf.function(lambda: tf.ones([400, 400]), autograph=False).get_concrete_function()
     assert graph.outputs[0].op.inputs[0].op.type == "Fill"
+
+
+def test_a_session_can_feed_a_fill_by_name():
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        total = tf.reduce_sum(tf.ones([400, 400], name="mask"))
+        assert session.run(total, {"mask:0": np.zeros((400, 400))}) == 0

@@ -16,7 +16,7 @@ from tf_opencl.compatibility import private, replace
 from tf_opencl.distribute.strategies import MirroredStrategy, MultiWorkerMirroredStrategy
 
 trainer = private("keras.src.backend.tensorflow.trainer", "reduce_per_replica")
-Trainer = private("keras.src.backend.tensorflow.trainer:Trainer", "_maybe_symbolic_build")
+Model = private("keras:Model", "_maybe_symbolic_build")
 Backup = private(
     "keras.src.callbacks.backup_and_restore:BackupAndRestore",
     *("_save_model", "_weights_path", "_training_metadata_path"),
@@ -40,9 +40,9 @@ def install() -> None:
 def _build_from_one_replica() -> None:
     """To learn its shapes, Keras averages the first batch over the replicas. That fails across
     workers, and wherever the batch doesn't divide evenly."""
-    stock = Trainer._maybe_symbolic_build
+    stock = Model._maybe_symbolic_build
 
-    @replace(Trainer, "_maybe_symbolic_build")
+    @replace(Model, "_maybe_symbolic_build")
     def maybe_symbolic_build(self: Any, iterator: Any = None, data_batch: Any = None) -> None:
         strategy = self.distribute_strategy
         if iterator is not None and isinstance(strategy, STRATEGIES):

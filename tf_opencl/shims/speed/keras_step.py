@@ -13,10 +13,13 @@ from typing import Any
 import tensorflow as tf
 
 from tf_opencl import placement
-from tf_opencl.compatibility import missing, private, replace
-from tf_opencl.shims import xla
+from tf_opencl.compatibility import known, package_of, private, replace
+from tf_opencl.shims.required import xla
 
-Trainer = private("keras.src.backend.tensorflow.trainer:Trainer", "_make_function")
+Model = private("keras:Model", "_make_function", "_autoconvert_optionals")
+# Before 3.16 the batch is fetched inside the trace, whose shapes are then others.
+known("keras:Model._make_function", "c64323fb")
+known("keras:Model._autoconvert_optionals", "2aa4f80c")
 Iterator = private("tensorflow.python.data.ops.iterator_ops:OwnedIterator", "_iterator_resource")
 get_next = private("tensorflow.python.ops.gen_dataset_ops:iterator_get_next")
 private("tensorflow.python.framework.ops:EagerTensor", "_shape_tuple")
@@ -28,28 +31,26 @@ private("tensorflow.python.eager.context:Context", "call_function")
 name_users_code = private(
     "tensorflow.python.eager.polymorphic_function.atomic_function:InterpolateRuntimeError"
 )
-_STEP = "one_step_on_data"
-if _STEP not in Trainer._make_function.__code__.co_cellvars:
-    raise missing(f"{_STEP} in Trainer._make_function")
 
 
 def install() -> None:
-    stock = Trainer._make_function
+    stock = Model._make_function
 
-    @replace(Trainer, "_make_function")
+    @replace(Model, "_make_function")
     def make_function(self: Any, step_function: Any) -> Any:
         function = stock(self, step_function)
-        if self.run_eagerly or self.steps_per_execution != 1:
+        if self.run_eagerly or package_of(self._autoconvert_optionals) != "keras":
             return function
-        step = inspect.getclosurevars(function).nonlocals[_STEP].__wrapped__
-        return _with_short_cut(function, step)
+        step = inspect.getclosurevars(function).nonlocals["one_step_on_data"].__wrapped__
+        return _with_short_cut(self, function, step)
 
 
-def _with_short_cut(function: Callable[[Any], Any], step: Any) -> Callable[[Any], Any]:
+def _with_short_cut(model: Any, function: Callable[[Any], Any], step: Any) -> Callable[[Any], Any]:
     feeders: weakref.WeakKeyDictionary[Any, _Feeder | None] = weakref.WeakKeyDictionary()
 
     def run_step(iterator: Any) -> Any:
-        if type(iterator) is not Iterator or tf.config.functions_run_eagerly():
+        is_plain = type(iterator) is Iterator and model.steps_per_execution == 1
+        if not is_plain or tf.config.functions_run_eagerly():
             return function(iterator)
         if iterator not in feeders:
             feeders[iterator] = _Feeder(iterator, step) if _suits(iterator) else None
@@ -107,7 +108,7 @@ class _Call:
         # A deferred capture is a function, to be asked again at each call.
         is_fixed = not any(map(callable, trace._captured_inputs))
         self._captures = trace.captured_inputs if is_fixed else None
-        self._function = xla.runnable(trace._inference_function)
+        self._function = xla.runnable(trace._inference_function, inputs + trace.captured_inputs)
         self._output_count = len(self._function.function_type.flat_outputs)
         self._run = placement.context().call_function
 

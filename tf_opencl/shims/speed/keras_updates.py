@@ -2,7 +2,7 @@
 
 For every weight, Adam works out its step size anew and takes some 35 ops in all. Here the scalars
 are computed once a step, and TensorFlow's own update ops stand for several of Keras's. The
-arithmetic stays the same. `ResourceApplyAdam` would take 1 - beta in float32, and so is not used.
+formulas stay the same. `ResourceApplyAdam` would take 1 - beta in float32, and so is not used.
 
 Other optimizers, users' subclasses, sparse gradients and all but float32 weights keep Keras's code.
 """
@@ -13,21 +13,27 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tf_opencl.compatibility import private, replace
-from tf_opencl.shims import keras_tracing
+from tf_opencl.compatibility import known, private, replace
+from tf_opencl.shims.speed import keras_tracing
 
-Optimizer = private(
-    "keras.src.backend.tensorflow.optimizer:TFOptimizer",
-    *("_backend_update_step", "_get_variable_index"),
-)
-private("keras.src.optimizers.adam:Adam", "_momentums", "_velocities")
+_BACKEND = "keras.src.backend.tensorflow.optimizer:TFOptimizer"
+# The methods that an update here stands for.
+_DIGESTS = {
+    "_distributed_tf_update_step": "deaddeb3",
+    "assign": "b306181c",
+    "assign_add": "d4f8fde1",
+    "assign_sub": "2f28e9b6",
+}
+_STOCK = {name: known(f"{_BACKEND}.{name}", digest) for name, digest in _DIGESTS.items()}
+known(f"{_BACKEND}._backend_update_step", "d9c2677a")
+_SGD_STEP = known("keras.optimizers:SGD.update_step", "815efd7e", "306e3f50")
+_ADAM_STEP = known("keras.optimizers:Adam.update_step", "5c68a245", "c8550fb4")
+Optimizer = private(_BACKEND, "_backend_update_step", "_get_variable_index")
+private("keras.optimizers:Adam", "_momentums", "_velocities")
 ops = tf.raw_ops
 
 # Takes a weight's handle, its position among the optimizer's weights, and its gradient.
 Update = Callable[[tf.Tensor, int, tf.Tensor], None]
-
-_SGD_STEP = keras.optimizers.SGD.update_step
-_ADAM_STEP = keras.optimizers.Adam.update_step
 
 
 def install() -> None:
@@ -40,10 +46,12 @@ def install() -> None:
             stock(self, grads, trainable_variables, learning_rate)
             return
         update = rule(self, _scalar(learning_rate))
+        # One op can't update a weight and its momentum on different devices.
+        homes = {m.value.device for m in getattr(self, "momentums", ()) if m is not None}
         others = []
         for gradient, weight in zip(grads, trainable_variables, strict=True):
             variable = weight.value if isinstance(weight, keras.Variable) else weight
-            if _is_plain(gradient, variable):
+            if _is_plain(gradient, variable) and homes <= {variable.device}:
                 update(variable.handle, self._get_variable_index(variable), gradient)
             else:
                 others.append((gradient, weight))
@@ -52,12 +60,18 @@ def install() -> None:
 
 
 def _rule_of(optimizer: Any) -> Callable[[Any, tf.Tensor], Update] | None:
-    if not type(optimizer).__module__.startswith("keras."):
+    if type(optimizer) not in (keras.optimizers.SGD, keras.optimizers.Adam, keras.optimizers.AdamW):
         return None
-    step = getattr(optimizer.update_step, "__func__", None)
+    if any(_function_of(optimizer, name) is not method for name, method in _STOCK.items()):
+        return None  # The user has patched it.
+    step = _function_of(optimizer, "update_step")
     if step is _ADAM_STEP and not optimizer.amsgrad:
         return _adam
     return _sgd if step is _SGD_STEP else None
+
+
+def _function_of(optimizer: Any, method: str) -> Any:
+    return getattr(getattr(optimizer, method), "__func__", None)
 
 
 def _is_plain(gradient: Any, variable: Any) -> bool:

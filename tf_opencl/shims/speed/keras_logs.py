@@ -1,27 +1,29 @@
 """Keras turns the logs into floats after every step, and so waits for the device each time.
 
 The host's time and the device's then add up. Here the logs are fetched when a callback first looks
-at them, and for the progress bar only when it is about to draw.
+at them. A subclass of `dict` is a leaf to `keras.tree` and unknown to some serialisers, so a hook
+of the user's that may hand its logs on gets Keras's own.
 """
 
-import time
+import dis
+import functools
 from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
 import tensorflow as tf
 
-from tf_opencl.compatibility import private, replace
+from tf_opencl.compatibility import known, package_of, private, replace
 from tf_opencl.placement import DEVICE_TYPE
 
-CallbackList = private(
-    "keras.src.callbacks.callback_list:CallbackList",
-    *("_on_train_batch_end", "_on_test_batch_end", "_on_predict_batch_end"),
-)
-ProgbarLogger = private(
-    "keras.src.callbacks.progbar_logger:ProgbarLogger",
-    *("_update_progbar", "progbar", "seen", "verbose"),
-)
-private("keras.src.utils.progbar:Progbar", "_last_update", "interval")
+_DIGESTS = {
+    "on_train_batch_end": "ba308583",
+    "on_test_batch_end": "04e9ef61",
+    "on_predict_batch_end": "3261565c",
+}
+for _hook, _digest in _DIGESTS.items():
+    known(f"keras.callbacks:CallbackList._{_hook}", _digest)
+CallbackList = private("keras.callbacks:CallbackList")
 pythonify_logs = private("keras.src.utils.python_utils:pythonify_logs")
 
 
@@ -36,6 +38,9 @@ class LazyLogs(dict[str, Any]):
             dict.clear(self)
             dict.update(self, values)
             self.fetched = True
+
+    def __bool__(self) -> bool:
+        return dict.__len__(self) > 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (self.copy(),)
@@ -60,17 +65,18 @@ for _name in (
 
 
 def install() -> None:
-    for hook in ("on_train_batch_end", "on_test_batch_end", "on_predict_batch_end"):
+    for hook in _DIGESTS:
         _defer_logs(hook)
-    _skip_unseen_updates()
 
 
 def _defer_logs(hook: str) -> None:
     stock = getattr(CallbackList, f"_{hook}")
+    hooks = (hook, "on_batch_end") if hook == "on_train_batch_end" else (hook,)
 
     @replace(CallbackList, f"_{hook}")
     def on_batch_end(self: Any, batch: int, logs: Any = None) -> None:
-        if not _can_wait(logs):
+        readers = (getattr(callback, name, None) for callback in self.callbacks for name in hooks)
+        if not (_can_wait(logs) and all(map(_cannot_tell, readers))):
             stock(self, batch, logs)
             return
         lazy = LazyLogs(logs)
@@ -88,17 +94,25 @@ def _can_wait(logs: Any) -> bool:
     )
 
 
-def _skip_unseen_updates() -> None:
-    stock = ProgbarLogger._update_progbar
-
-    @replace(ProgbarLogger, "_update_progbar")
-    def update_progbar(self: Any, batch: int, logs: Any = None) -> None:
-        if isinstance(logs, LazyLogs) and not logs.fetched and not _would_draw(self):
-            self.seen = batch + 1
-        else:
-            stock(self, batch, logs)
+def _cannot_tell(hook: Any) -> bool:
+    package = package_of(hook)
+    return package == "keras" or (bool(package) and _only_looks_into_logs(hook.__code__))
 
 
-def _would_draw(logger: Any) -> bool:
-    bar = logger.progbar
-    return bar is None or (logger.verbose == 1 and time.time() - bar._last_update >= bar.interval)
+@functools.lru_cache(maxsize=256)
+def _only_looks_into_logs(code: CodeType) -> bool:
+    """Whether each use of the parameter `logs` is `logs.method` or `logs["key"]`."""
+    if "logs" not in code.co_varnames[: code.co_argcount] or "logs" in code.co_cellvars:
+        return False
+    steps = list(dis.get_instructions(code))
+    for at, step in enumerate(steps):
+        names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+        if "LOAD_FAST" not in step.opname or "logs" not in names:
+            continue
+        use, *rest = steps[at + 1 : at + 3]
+        is_subscript = use.opname == "LOAD_CONST" and (
+            rest[0].opname == "BINARY_SUBSCR" or rest[0].argrepr == "[]"
+        )
+        if "logs" in names[:-1] or not (is_subscript or use.opname in ("LOAD_ATTR", "LOAD_METHOD")):
+            return False
+    return True

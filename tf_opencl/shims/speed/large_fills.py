@@ -16,10 +16,17 @@ from tf_opencl.compatibility import private, replace
 _LEAST_ELEMENTS = 1 << 17
 
 array_ops = private("tensorflow.python.ops.gen_array_ops", "fill")
+tensor_util = private("tensorflow.python.framework.tensor_util", "_ConstantValue")
+_STANDS_FOR = "tf_opencl_fill"
 
 
 def install() -> None:
-    stock = array_ops.fill
+    stock, stock_value = array_ops.fill, tensor_util._ConstantValue
+
+    @replace(tensor_util, "_ConstantValue")
+    def constant_value(tensor: Any, partial: bool) -> Any:
+        """`tf.get_static_value` knows a fill, but not a broadcast."""
+        return stock_value(getattr(tensor, _STANDS_FOR, tensor), partial)
 
     @replace(array_ops, "fill")
     def fill(dims: Any, value: Any, name: str | None = None) -> tf.Tensor:
@@ -27,11 +34,14 @@ def install() -> None:
         if (
             not tf.is_symbolic_tensor(filled)
             or (filled.shape.num_elements() or 0) < _LEAST_ELEMENTS
+            or not tf.compat.v1.executing_eagerly_outside_functions()  # A Session feeds by name.
         ):
             return filled
         # Zeros stay, as Grappler knows to drop them from sums.
         scalar = filled.op.inputs[1]
         is_number = scalar.dtype.is_bool or scalar.dtype.is_integer or scalar.dtype.is_floating
         if is_number and tf.get_static_value(scalar) and placement.in_opencl_scope():
-            return tf.broadcast_to(scalar, filled.shape)
+            broadcast = tf.broadcast_to(scalar, filled.shape)
+            setattr(broadcast, _STANDS_FOR, filled)
+            return broadcast
         return filled

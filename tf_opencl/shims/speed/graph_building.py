@@ -2,7 +2,8 @@
 
 Within `thrifty()`, equal integer constants are one op: axes and shapes are a fifth of a training
 step's graph, and TensorFlow merges them only after it has traced, placed and copied them. Integers
-have no gradients, so no tape can tell.
+have no gradients, so no tape can tell. Each `tf.constant(value)` stays a tensor of its own, since a
+program may use it as a key.
 
 In any graph, two of TensorFlow's checks return early where nothing can come of them.
 """
@@ -15,7 +16,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_opencl.compatibility import private, replace
+from tf_opencl.compatibility import known, private, replace
 
 _FRAMEWORK = "tensorflow.python.framework"
 # An op takes more from these scopes of a graph than its name.
@@ -28,6 +29,9 @@ _MOST_ELEMENTS = 16
 ops = private(f"{_FRAMEWORK}.ops", "_create_graph_constant")
 op_def_library = private(f"{_FRAMEWORK}.op_def_library", "_SatisfiesTypeConstraint")
 dependencies = private(f"{_FRAMEWORK}.auto_control_deps_utils", "get_read_write_resource_inputs")
+known(f"{_FRAMEWORK}.ops:_create_graph_constant", "dc7391d0")
+known(f"{_FRAMEWORK}.op_def_library:_SatisfiesTypeConstraint", "03f5bfbb")
+known(f"{_FRAMEWORK}.auto_control_deps_utils:get_read_write_resource_inputs", "6c89ef11")
 IdentitySet = private("tensorflow.python.util.object_identity:ObjectIdentitySet")
 private(f"{_FRAMEWORK}.ops:Graph", *_SCOPES)
 
@@ -55,18 +59,19 @@ def _share_integers() -> None:
     stock = ops._create_graph_constant
 
     @replace(ops, "_create_graph_constant")
-    def create(value: Any, dtype: Any, shape: Any, *arguments: Any, **options: Any) -> Any:
-        known = _constants.get()
-        if known is None or shape is not None or (integers := _integers_in(value)) is None:
-            return stock(value, dtype, shape, *arguments, **options)
+    def create(value: Any, dtype: Any, shape: Any, name: Any, *flags: bool) -> Any:
+        made = _constants.get()
+        may_share = shape is None and name != "Const"  # The default name of `tf.constant`.
+        if made is None or not may_share or (integers := _integers_in(value)) is None:
+            return stock(value, dtype, shape, name, *flags)
         graph = ops.get_default_graph()
         if any(getattr(graph, scope) for scope in _SCOPES):
-            return stock(value, dtype, shape, *arguments, **options)
+            return stock(value, dtype, shape, name, *flags)
         key = graph, integers, str(dtype)
-        if (constant := known.get(key)) is None:
-            constant = stock(value, dtype, shape, *arguments, **options)
+        if (constant := made.get(key)) is None:
+            constant = stock(value, dtype, shape, name, *flags)
             if constant.dtype.is_integer:
-                known[key] = constant
+                made[key] = constant
         return constant
 
 

@@ -1,0 +1,1 @@
+"""Shims without which valid programs fail on the device."""
