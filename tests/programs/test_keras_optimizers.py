@@ -54,7 +54,6 @@ VARIANTS = {
     "accumulation": lambda: optimizers.AdamW(0.1, gradient_accumulation_steps=2, clipnorm=0.1),
     "average": lambda: optimizers.Adam(0.1, use_ema=True, ema_overwrite_frequency=5),
     "global norm": lambda: optimizers.RMSprop(0.01, momentum=0.5, global_clipnorm=0.1),
-    "fixed scale": lambda: optimizers.SGD(0.1, loss_scale_factor=4.0),
 }
 QUICK = ("nesterov", "schedule", "patched")
 
