@@ -59,8 +59,8 @@ struct Boundary {
 
 class Rewriter {
  public:
-  Rewriter(const GraphDef& graph, const ClusterOptions& options)
-      : options_(options), flow_(graph), support_(flow_, options), owners_(flow_.size(), kOutside) {
+  Rewriter(const Dataflow& flow, const ClusterOptions& options)
+      : options_(options), flow_(flow), support_(flow_, options), owners_(flow_.size(), kOutside) {
     for (std::vector<int>& members : Partition(flow_, support_)) {
       for (int id : members) owners_[id] = static_cast<int>(clusters_.size());
       Built& cluster = clusters_.emplace_back();
@@ -221,7 +221,7 @@ class Rewriter {
   }
 
   const ClusterOptions& options_;
-  const Dataflow flow_;
+  const Dataflow& flow_;
   const Support support_;
   std::vector<int> owners_;
   std::vector<Built> clusters_;
@@ -230,7 +230,9 @@ class Rewriter {
 }  // namespace
 
 GraphDef Cluster(const GraphDef& graph, const ClusterOptions& options) {
-  return {Rewriter(graph, options).Run(), graph.other_fields};
+  const Dataflow flow(graph);
+  if (flow.HasBrokenLoop()) return graph;
+  return {Rewriter(flow, options).Run(), graph.other_fields};
 }
 
 }  // namespace tf_opencl::graph

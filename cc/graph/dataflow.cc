@@ -85,6 +85,15 @@ bool Dataflow::Is(int id, std::string_view op) const {
   return own == op || (StartsWith(own, "Ref") && own.substr(3) == op);
 }
 
+bool Dataflow::HasBrokenLoop() const {
+  for (int id = 0; id < size(); ++id) {
+    for (const Link& input : inputs_[id]) {
+      if (IsBackEdge(input) && !Is(id, "Merge")) return true;
+    }
+  }
+  return false;
+}
+
 bool Dataflow::IsLoopMerge(int id) const {
   return Is(id, "Merge") && std::any_of(inputs_[id].begin(), inputs_[id].end(),
                                         [&](const Link& input) { return IsBackEdge(input); });

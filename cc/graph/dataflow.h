@@ -53,6 +53,9 @@ class Dataflow {
   bool IsControlFlow(int id) const;
   bool IsBackEdge(const Link& input) const { return Is(input.node, "NextIteration"); }
   bool IsLoopMerge(int id) const;
+  // When TensorFlow removes a branch that is never taken, it can leave a loop behind without its
+  // Merge nodes. That never runs, but it has no order either.
+  bool HasBrokenLoop() const;
   // The node that first made the tensor, looking back through ops that only pass it on.
   Link Origin(Link tensor) const;
 

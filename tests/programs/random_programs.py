@@ -32,7 +32,8 @@ class Program:
         with tf.GradientTape() as tape:
             tape.watch(x)
             y = self.block(self.seed, x, 0, depth=2)
-        return [y, *tape.gradient(y, [x, *self.variables], unconnected_gradients="zero")]
+        gradients = tape.gradient(y, [x, *self.variables], unconnected_gradients="zero")
+        return [y, *map(tf.convert_to_tensor, gradients)]
 
     def block(self, seed, x, counter, depth):
         rng, values = random.Random(seed), [x]
@@ -137,7 +138,6 @@ def in_session(seed, writes):
         feeds = v1.placeholder(tf.float32, SHAPE), v1.placeholder(tf.float32, [4])
         # Only a function orders the reads and writes of a variable.
         results = (tf.function(program.run, autograph=False) if writes else program.run)(*feeds)
-        results = [tf.convert_to_tensor(result) for result in results]
         session.run(v1.global_variables_initializer())
         fetches = [results, [results[0] * 2 + 1], [tf.sin(results[-1]) - 1]]
         answers = [session.run(f, {feeds: c}) for f, c in zip(fetches, program.calls, strict=True)]

@@ -16,3 +16,7 @@ QUICK_SEEDS, SEEDS = 2, 60
 )
 def test_random_program(seed, way, writes):
     assert_as_stock(way, seed, writes, rtol=1e-3, atol=1e-4)
+
+
+def test_a_loop_that_tensorflow_has_half_removed():
+    assert_as_stock(in_session, 12, False, rtol=1e-3, atol=1e-4)
