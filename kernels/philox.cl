@@ -32,7 +32,9 @@ T FN(box_muller)(T u, T v, int which) {
 #if T_IS_DOUBLE
   const T radius = sqrt(-2 * log(fmax(u, 1e-7))), angle = 2 * M_PI * v;
 #else
-  const T radius = sqrt(-2 * log(fmax(u, 1e-7f))), angle = 2 * M_PI_F * v;
+  // The CPU multiplies by pi in double precision. This constant is what a float misses of it.
+  const T rest_of_pi = -8.742278e-8f;
+  const T radius = sqrt(-2 * log(fmax(u, 1e-7f))), angle = 2 * fma(M_PI_F, v, rest_of_pi * v);
 #endif
   const T sine = sin(angle), cosine = cos(angle);
   return radius * (which == 0 ? sine : cosine);

@@ -48,6 +48,15 @@ def test_a_generator_continues_its_stream_in_and_out_of_functions():
     assert_matches_cpu(draw_all)
 
 
+def test_normal_numbers_near_zero_are_the_cpus():
+    """There the angle's last bit shows."""
+    with strictly_on(REFERENCE):
+        want = tf.random.stateless_normal([200_000], [1, 2])
+    with strictly_on(DEVICE):
+        got = tf.random.stateless_normal([200_000], [1, 2])
+    np.testing.assert_allclose(got, want, rtol=1e-6, atol=2e-7)
+
+
 def test_unseeded_ops_differ():
     with strictly_on(DEVICE):
         first, second = (tf.function(lambda: tf.random.uniform([8]))() for _ in range(2))

@@ -9,10 +9,11 @@
 #include "cc/plugin/kernel_context.h"
 #include "tensorflow/c/kernels_experimental.h"
 
-// The C API has no call for this switch, but the framework library exports it.
+// The C API has no call for these switches, but the framework library exports them.
 namespace tsl {
 bool tensor_float_32_execution_enabled();
-}
+bool OpDeterminismRequired();
+}  // namespace tsl
 
 namespace tf_opencl::plugin {
 namespace {
@@ -109,6 +110,14 @@ class KernelInvocation : public executor::Invocation {
   std::unique_ptr<TF_VariableInputLockHolder, Deleter<TF_ReleaseVariableInputLockHolder>> locks_;
 };
 
+// As on the CPU, this is checked once, when the kernel is made.
+void RequireRepeatable(const graph::Subgraph& subgraph) {
+  const graph::Subgraph::Step& step = subgraph.steps.at(0);
+  if (!tsl::OpDeterminismRequired() || !step.spec->stateful || !step.node.Find("seed")) return;
+  Require(step.node.Get("seed").Int() != 0 || step.node.Get("seed2").Int() != 0, step.node.op,
+          " needs a seed when determinism is enabled; call tf.random.set_seed");
+}
+
 void* Create(TF_OpKernelConstruction* construction) {
   executor::Function* function = nullptr;
   const Status outcome;
@@ -116,8 +125,9 @@ void* Create(TF_OpKernelConstruction* construction) {
     const Status status;
     const BufferHandle node(TF_OpKernelConstruction_GetNodeDef(construction, status.get()));
     status.ThrowIfError();
-    function = new executor::Function(
-        graph::Subgraph::Of(graph::NodeDef::Parse(Contents(*node)), OpDefinitions()));
+    auto subgraph = graph::Subgraph::Of(graph::NodeDef::Parse(Contents(*node)), OpDefinitions());
+    RequireRepeatable(subgraph);
+    function = new executor::Function(std::move(subgraph));
   });
   if (!outcome.ok()) TF_OpKernelConstruction_Failure(construction, outcome.get());
   return function;

@@ -4,6 +4,7 @@ import hashlib
 
 import numpy as np
 import processes
+import pytest
 import tensorflow as tf
 
 import tf_opencl  # noqa: F401
@@ -13,6 +14,8 @@ from . import models
 
 def print_digest():
     tf.config.experimental.enable_op_determinism()
+    with pytest.raises(tf.errors.InvalidArgumentError, match="needs a seed"):
+        tf.raw_ops.TruncatedNormal(shape=[1], dtype=tf.float32)
     results = models.trained(dropout=0.3).get_weights()
     # Sums whose order would change from run to run if they used atomics.
     rng = np.random.default_rng(0)

@@ -107,6 +107,11 @@ def test_a_table_too_large_for_the_host_to_prepare_is_refused(job):
         job(2**24 + 1)
 
 
+def test_an_image_with_too_many_elements_is_a_bad_argument():
+    with pytest.raises(tf.errors.InvalidArgumentError, match="too many"), tf.device(DEVICE):
+        tf.image.resize(tf.ones([5, 1, 1, 2]), [2**31 - 1] * 2)
+
+
 def test_a_sample_of_ops():
     assert check(QUICK_OPS, rows_per_op=1, rounds=4) == set(QUICK_OPS)
 

@@ -89,6 +89,7 @@ Tables ForwardTables(OpCall& call, const Method& method) {
   RequireImageShape(images.shape(), "images");
   Require(images.dim(3) > 0, "image must have at least one channel");
   const Dims size = HeightAndWidth(call, 1, "size");
+  NumElements({images.dim(0), size[0], size[1], images.dim(3)});  // Refuses an overflow.
   return {Table(method(call, 0, images.dim(1), size[0])),
           Table(method(call, 1, images.dim(2), size[1]))};
 }

@@ -1,5 +1,6 @@
 // Max and average pooling in two and three dimensions, with their gradients.
 
+#include <algorithm>
 #include <cmath>
 
 #include "cc/ir/scatter.h"
@@ -29,8 +30,9 @@ struct Pool {
         layout.SpatialEntries(WindowStrides(call), "strides", Code::kUnimplemented);
     window = MakeWindow(call, layout, SpatialDims(input), taps, strides);
     output_shape = window.OutputShape(input.front(), input.back());
+    const Dims after = ExplicitPadding(call, layout, 1);
     for (int axis = 0; axis < window.rank(); ++axis) {
-      Require(window.before[axis] < window.taps[axis] && window.After(axis) < window.taps[axis],
+      Require(std::max({window.before[axis], window.After(axis), after[axis]}) < window.taps[axis],
               "the padding must be smaller than the window ", window.taps);
     }
   }

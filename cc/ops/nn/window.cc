@@ -19,7 +19,8 @@ int64_t Span(const Window& window, int axis) {
   return (window.taps[axis] - 1) * window.dilations[axis] + 1;
 }
 
-// `side` is 0 for the padding before each spatial axis, and 1 for that after it.
+}  // namespace
+
 Dims ExplicitPadding(const OpCall& call, const Layout& layout, int side) {
   const Dims pairs =
       call.HasAttr("explicit_paddings") ? call.IntsAttr("explicit_paddings") : Dims{};
@@ -38,8 +39,6 @@ Dims ExplicitPadding(const OpCall& call, const Layout& layout, int side) {
           "explicit_paddings must be 0 for the batch and the channels, but is ", pairs);
   return SpatialDims(amounts);
 }
-
-}  // namespace
 
 Layout::Layout(const OpCall& call, int rank) : rank_(rank) {
   const std::string format = call.HasAttr("data_format") ? call.StringAttr("data_format") : "";

@@ -46,6 +46,10 @@ struct Window {
   Dims input, taps, strides, dilations, before, output;
 };
 
+// `side` is 0 for the padding before each spatial axis, and 1 for that after it. Zeros unless the
+// padding is EXPLICIT.
+Dims ExplicitPadding(const OpCall& call, const Layout& layout, int side);
+
 // Applies the op's `padding` and `explicit_paddings`. No `dilations` means none.
 Window MakeWindow(const OpCall& call, const Layout& layout, const Dims& input, const Dims& taps,
                   const Dims& strides, const Dims& dilations = {});

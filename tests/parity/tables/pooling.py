@@ -86,6 +86,16 @@ ROWS = [
     Row("MaxPool", normal(*IMAGE), error=True, **window([1, 1]), ksize=[1, 1, 1, 3]),
     explicit([0, 0, 2, 0, 1, 2, 0, 0], slow=True),
     explicit([0, 0, 3, 0, 1, 2, 0, 0], error=True),
+    # No window reaches the last of this padding.
+    Row(
+        "MaxPool",
+        normal(1, 3, 3, 1),
+        ksize=[1, 2, 2, 1],
+        strides=[1, 2, 2, 1],
+        padding="EXPLICIT",
+        explicit_paddings=[0, 0, 0, 1, 0, 2, 0, 0],
+        error=True,
+    ),
     Row("MaxPoolV2", integers(*IMAGE, high=4), *AS_INPUTS, padding="SAME"),
     Row("MaxPoolV2", normal(*IMAGE), [1, 2, 2], [1, 1, 1, 1], padding="SAME", error=True),
     Row("MaxPoolGrad", *PAIR, normal(*POOLED), diff=0, **OVERLAPPING),
