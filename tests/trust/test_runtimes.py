@@ -207,19 +207,36 @@ def test_kernels_with_a_lower_limit_than_the_device(shim, names):
     ],
 )
 def test_clean_under_oclgrind(device_class, job, tmp_path):
+    settings = FORCED if job is match_in_the_forced_skeletons else {}
+    assert oclgrinds_findings(job, tmp_path, TF_OPENCL_DEVICE_CLASS=device_class, **settings) == ""
+
+
+def gather_far_out_of_range(_):
+    for dtype in tf.int32, tf.int64:
+        rows = tf.constant([1, 2**28, -(2**28)], dtype)
+        np.testing.assert_array_equal(tf.gather([[1.0], [2.0]], rows), [[2], [0], [0]])
+
+
+@pytest.mark.needs("oclgrind")
+def test_a_gather_reads_nothing_at_a_wild_index(tmp_path):
+    """An optimiser may drop the load of a value that is then replaced, and hide the fault."""
+    unoptimised = {"OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable"}
+    assert oclgrinds_findings(gather_far_out_of_range, tmp_path, **unoptimised) == ""
+
+
+def oclgrinds_findings(job, folder, **settings):
     prefix = Path(shutil.which("oclgrind")).resolve().parents[1]
-    log = tmp_path / "findings.txt"
+    log = folder / "findings.txt"
     processes.run(
         job,
         "Oclgrind",
         TF_OPENCL_LIBRARY=str(next(prefix.glob("lib*/**/liboclgrind-rt.so"))),
-        TF_OPENCL_DEVICE_CLASS=device_class,
         OCLGRIND_DATA_RACES="1",
         OCLGRIND_CHECK_API="1",
         OCLGRIND_LOG=str(log),
-        **(FORCED if job is match_in_the_forced_skeletons else {}),
+        **settings,
     )
-    assert log.read_text() == ""
+    return log.read_text()
 
 
 def be_right_or_loud_on_llvmpipe():
