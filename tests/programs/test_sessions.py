@@ -64,3 +64,38 @@ def random_stream_across_fetches():
 
 def test_fetches_share_a_random_ops_stream():
     assert_as_stock(random_stream_across_fetches)
+
+
+def partial_runs_and_callables():
+    with tf.Graph().as_default(), v1.Session() as session:
+        x, y = (v1.placeholder(tf.float32, [2, 3]) for _ in range(2))
+        first = tf.sin(x) * 2 + 1
+        second = tf.tanh(first * y) - 1
+        handle = session.partial_run_setup([first, second], [x, y])
+        parts = [session.partial_run(handle, *run) for run in ((first, {x: X}), (second, {y: -X}))]
+        callables = [session.make_callable(first * n + 1, [x]) for n in (2, 3)]
+        return parts, [function(X) for function in callables]
+
+
+def test_partial_runs_and_callables():
+    assert_as_stock(partial_runs_and_callables)
+
+
+def old_control_flow():
+    v1.disable_control_flow_v2()
+    try:
+        with tf.Graph().as_default(), v1.Session() as session:
+            x = v1.placeholder(tf.float32, [2, 3])
+
+            def step(total, row):
+                return tf.cond(row[0] > 0, lambda: tf.sin(total) * row, lambda: total * 2 + row)
+
+            y = tf.scan(step, x, tf.ones(3))
+            z = tf.while_loop(lambda i, _: i < 3, lambda i, z: (i + 1, tf.tanh(z * y)), (0, x))[1]
+            return [session.run(fetch, {x: X}) for fetch in (y, z, tf.gradients(z, x))]
+    finally:
+        v1.enable_control_flow_v2()
+
+
+def test_tensorflow_1s_own_control_flow():
+    assert_as_stock(old_control_flow)
