@@ -93,9 +93,10 @@ def second_derivatives():
     def function(x):
         with tf.GradientTape() as outer:
             outer.watch(x)
-            with tf.autodiff.ForwardAccumulator(x, tf.ones_like(x)) as forward:
+            with tf.GradientTape() as inner:
+                inner.watch(x)
                 y = tf.scan(lambda a, row: tf.sin(a * row), x)[-1]
-            z = tf.reduce_sum(forward.jvp(y) ** 2)
+            z = tf.reduce_sum(inner.gradient(y, x) ** 2)
         with tf.GradientTape() as tape:
             tape.watch(x)
             y = tf.nn.softmax(x @ x)[0]
@@ -126,8 +127,8 @@ def python_in_the_middle():
 
     @tf.function
     def function(x):
-        total.assign_add(x * 2 + 1)
-        seen = tf.py_function(lambda: total.numpy() * 2, [], tf.float32)
+        with tf.control_dependencies([total.assign_add(x * 2 + 1)]):
+            seen = tf.py_function(lambda: total.numpy() * 2, [], tf.float32)
         total.assign(total * 0.5 + tf.ensure_shape(seen, [4]))
         return total + tf.numpy_function(np.sort, [x * 3 - 1], tf.float32)
 
@@ -203,7 +204,12 @@ def one_function_in_many_threads():
         return list(pool.map(function, [np.ones(1 + i % 5, "f4") for i in range(40)])), count
 
 
-QUICK = [assertion_in_a_branch, branch_that_guards_bad_arguments, counters_of_every_kind]
+QUICK = [
+    assertion_in_a_branch,
+    branch_that_guards_bad_arguments,
+    counters_of_every_kind,
+    ragged_sparse_and_strings,
+]
 SLOW = [
     random_numbers_only_in_the_branch_taken,
     early_exits,
@@ -212,7 +218,6 @@ SLOW = [
     python_in_the_middle,
     sparse_updates_between_reads,
     variables_that_share_a_first_value,
-    ragged_sparse_and_strings,
     saved_and_loaded,
     one_function_in_many_threads,
 ]

@@ -59,7 +59,10 @@ def _share_integers() -> None:
     stock = ops._create_graph_constant
 
     @replace(ops, "_create_graph_constant")
-    def create(value: Any, dtype: Any, shape: Any, name: Any, *flags: bool) -> Any:
+    def create(
+        value: Any, dtype: Any, shape: Any, name: Any, verify_shape: bool, allow_broadcast: bool
+    ) -> Any:
+        flags = verify_shape, allow_broadcast
         made = _constants.get()
         may_share = shape is None and name != "Const"  # The default name of `tf.constant`.
         if made is None or not may_share or (integers := _integers_in(value)) is None:
