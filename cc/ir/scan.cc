@@ -13,6 +13,8 @@ namespace {
 
 // A split line is read twice, which fewer blocks than this don't make up for.
 constexpr int64_t kFewestBlocks = 8;
+// The run for a line that would leave most lanes idle with a full one.
+constexpr int kShortRun = 5;
 
 const char* MacroFor(Accumulation accumulation, DType dtype) {
   if (accumulation == Accumulation::kSum) return "SUM";
@@ -32,29 +34,32 @@ struct Layout {
   int64_t block_length;
   int64_t blocks;
   int64_t items;
+  int run;
 
   bool is_split() const { return entry != "scan_side_by_side" && blocks > 1; }
 };
 
 // Each block goes through the totals of those before it, so their number grows as a square root.
 Layout ChooseLayout(int64_t lines, int64_t length, int64_t inner, DType dtype) {
+  const int group = Routine::kLargestGroup;
+  int run = RunOf(dtype);
   const auto cut = [&](const char* entry, int64_t blocks, int64_t unit) -> Layout {
     const int64_t block_length = RoundUp(CeilDiv(length, std::max<int64_t>(blocks, 1)), unit);
     blocks = CeilDiv(length, block_length);
-    if (blocks < kFewestBlocks) return {entry, length, 1, lines};
-    return {entry, block_length, blocks, lines * blocks};
+    if (blocks < kFewestBlocks) return {entry, length, 1, lines, run};
+    return {entry, block_length, blocks, lines * blocks, run};
   };
-  const int run = RunOf(dtype), group = Routine::kLargestGroup;
   // Lines that are short, or far outnumber their elements, each get one work-item.
   if (inner > 1) {
     const bool stays_whole = length <= 512 || lines / 8 >= length;
     return cut("scan_alone", stays_whole ? 1 : RootOf(length), run);
   }
   if (length > 64 && lines / 32 < length) {
+    if (length <= kShortRun * group) run = std::min(run, kShortRun);
     return cut("scan_together", RootOf(lines * length) / 4 / lines, run * group);
   }
   if (length <= run / 2 || lines < group) return cut("scan_alone", 1, 1);
-  return {"scan_side_by_side", group, lines, CeilDiv(lines, group)};
+  return {"scan_side_by_side", group, lines, CeilDiv(lines, group), run};
 }
 
 }  // namespace
@@ -87,13 +92,13 @@ Value Scan(Accumulation accumulation, const Value& x, int axis, ScanOptions opti
                      {"REAL", StorageTypeName(RealType(dtype))},
                      {MacroFor(accumulation, dtype), "1"},
                      {"STICKS", sticks ? "1" : "0"},
+                     {"REVERSE", options.reverse ? "1" : "0"},
                      {"IS_SPLIT", layout.is_split() ? "1" : "0"},
-                     {"RUN", std::to_string(RunOf(dtype))}};
-  routine.sizes = {length,        inner,           layout.block_length,
-                   layout.blocks, options.reverse, options.exclusive};
+                     {"RUN", std::to_string(layout.run)}};
+  routine.sizes = {length, inner, layout.block_length, layout.blocks, options.exclusive};
   routine.items = layout.items;
   routine.cooperative = layout.entry != "scan_alone";
-  routine.scratch_per_lane = SizeOf(dtype) * (RunOf(dtype) + 2 * (total_size + 1));
+  routine.scratch_per_lane = SizeOf(dtype) * (layout.run + 2 * (total_size + 1));
   routine.inputs = {wide, Zeros({0}, dtype), Zeros({0}, dtype)};
   const auto pass = [&](const char* name, const Dims& shape) {
     routine.defines["PASS"] = name;

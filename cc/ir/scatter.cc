@@ -9,12 +9,17 @@
 namespace tf_opencl::ir {
 namespace {
 
+// Each node of the tree above the sorted updates totals this many of the level below.
+constexpr int64_t kFan = 64;
+constexpr int kMostLevels = 3;
+
 // A scatter in its plain form: indices [count] and updates [count, width] into [rows, width].
 struct Problem {
   Combiner combiner;
   Value indices;
   Value updates;
   int64_t rows;
+  IndexOrder order;
 
   int64_t count() const { return indices.size(); }
   int64_t width() const { return updates.dim(1); }
@@ -22,19 +27,28 @@ struct Problem {
   // Whether each element of the target can afford to look at every index.
   bool IsSmall() const { return count() <= 512 && rows * width() <= (1 << 20) / count(); }
 
-  // Integers give the same result in any order. A reduction then keeps the device busy however
-  // few the rows are, and small ones can be evaluated on the host as part of a shape.
+  // Integers give the same result in any order, so a reduction will do. A small one can be
+  // evaluated on the host as part of a shape.
   bool SuitsReduction() const {
     return IsInteger(updates.dtype()) && combiner != Combiner::kDiv &&
-           (IsSmall() || rows * width() <= 256);
+           (IsSmall() || rows * width() <= 32);
+  }
+
+  // Whether updates may be combined with each other first. A product of floats may not: where it
+  // overflows or reaches zero depends on the order.
+  bool AllowsTree() const {
+    return combiner != Combiner::kUpdate && combiner != Combiner::kDiv &&
+           (combiner != Combiner::kMul || IsInteger(updates.dtype()));
   }
 };
 
-Problem MakeProblem(Combiner combiner, const Value& indices, const Value& updates, int64_t rows) {
+Problem MakeProblem(Combiner combiner, const Value& indices, const Value& updates, int64_t rows,
+                    IndexOrder order) {
   Ensure(IsInteger(indices.dtype()), "scattering at indices of ", indices.dtype());
   if (updates.dtype() == DType::kBool && combiner == Combiner::kAdd) combiner = Combiner::kMax;
   const DType index = indices.dtype() == DType::kInt32 ? DType::kInt32 : DType::kInt64;
-  return {combiner, Flatten(Cast(indices, index)), Reshape(updates, {indices.size(), -1}), rows};
+  return {combiner, Flatten(Cast(indices, index)), Reshape(updates, {indices.size(), -1}), rows,
+          order};
 }
 
 const char* FunctionFor(Combiner combiner) {
@@ -44,16 +58,22 @@ const char* FunctionFor(Combiner combiner) {
   return kNames[static_cast<int>(combiner)];
 }
 
-Routine ScatterRoutine(const char* entry, const Problem& problem) {
+Routine ScatterRoutine(const char* entry, const Problem& problem, const Value& indices) {
+  const bool adds = problem.combiner == Combiner::kAdd || problem.combiner == Combiner::kSub;
   const DType dtype = problem.updates.dtype();
   auto flag = [](bool condition) { return condition ? "1" : "0"; };
   Routine routine;
-  routine.file = "scatter";
+  routine.file = "routines/scatter";
   routine.entry = entry;
   routine.defines = {{"T", StorageTypeName(dtype)},
-                     {"KEY", StorageTypeName(problem.indices.dtype())},
+                     {"KEY", StorageTypeName(indices.dtype())},
                      {"POSITION", StorageTypeName(IndexType(problem.count()))},
                      {"COMBINE", FunctionFor(problem.combiner)},
+                     {"JOIN", FunctionFor(adds ? Combiner::kAdd : problem.combiner)},
+                     {"KEEPS_LAST", flag(problem.combiner == Combiner::kUpdate)},
+                     {"ADDS", flag(adds)},
+                     {"FAN", std::to_string(kFan)},
+                     {"IS_BOOL", flag(dtype == DType::kBool)},
                      {"IS_FLOAT16", flag(dtype == DType::kFloat16)},
                      {"IS_BFLOAT16", flag(dtype == DType::kBfloat16)},
                      {"IS_COMPLEX", flag(IsComplex(dtype))},
@@ -63,7 +83,7 @@ Routine ScatterRoutine(const char* entry, const Problem& problem) {
 }
 
 Value ScatterSmall(const Problem& problem, const Value& target) {
-  Routine routine = ScatterRoutine("scatter_small", problem);
+  Routine routine = ScatterRoutine("scatter_small", problem, problem.indices);
   routine.inputs = {problem.indices, problem.updates};
   routine.outputs = {target};
   routine.sizes = {problem.count(), problem.width()};
@@ -71,26 +91,67 @@ Value ScatterSmall(const Problem& problem, const Value& target) {
   return Run(routine)[0];
 }
 
-// Runs a kernel that has one item for each element of the sorted updates.
-Value FoldRuns(const char* entry, const Problem& problem, const Sorted& sorted,
-               const Routine::Output& output) {
-  Routine routine = ScatterRoutine(entry, problem);
-  routine.inputs = {sorted.keys, sorted.positions, problem.updates};
-  routine.outputs = {output};
-  routine.sizes = {problem.count(), problem.width(), problem.rows};
-  routine.items = problem.updates.size();
-  return Run(routine)[0];
-}
+// The updates in the order of their indices, and the tree above them: see
+// kernels/routines/scatter.cl.
+class Runs {
+ public:
+  explicit Runs(const Problem& problem) : problem_(problem) {
+    const int64_t count = problem.count();
+    const Sorted sorted = problem.order == IndexOrder::kAscending
+                              ? Sorted{problem.indices, Iota({count}, 0, IndexType(count))}
+                              : SortIndices(problem.indices, problem.rows);
+    const DType number = ComputeType(problem.updates.dtype());
+    inputs_ = {sorted.keys, sorted.positions, problem.updates};
+    inputs_.resize(inputs_.size() + kMostLevels, Zeros({0}, number));
+    // A level costs a launch, so it has to spare a work-item several times kFan steps.
+    for (int64_t span = kFan; problem.AllowsTree() && levels_ < kMostLevels && count > 4 * span;
+         span *= kFan) {
+      Routine routine = Call("total_nodes", {levels_, span}, count / span);
+      routine.outputs = {{number, {routine.items}}};
+      inputs_[3 + levels_++] = Run(routine)[0];
+    }
+  }
 
-// For each row, the slot at which its run of sorted indices starts, or -1.
-Value FindRuns(const Problem& problem, const Sorted& sorted) {
-  Routine routine = ScatterRoutine("find_runs", problem);
-  routine.inputs = {sorted.keys};
-  routine.outputs = {{sorted.positions.dtype(), {problem.rows}}};
-  routine.sizes = {problem.count()};
-  routine.items = problem.rows;
-  return Run(routine)[0];
-}
+  // For each row, the slot at which its run starts, or -1.
+  Value Starts() const {
+    Routine routine = ScatterRoutine("find_runs", problem_, inputs_[0]);
+    routine.inputs = {inputs_[0]};
+    routine.outputs = {{inputs_[1].dtype(), {problem_.rows}}};
+    routine.sizes = {problem_.count()};
+    routine.items = problem_.rows;
+    return Run(routine)[0];
+  }
+
+  // Has the shape of the updates. Each run's total is in the row of its first slot.
+  Value Totals() const {
+    Routine routine = Call("total_runs", {problem_.count(), levels_}, problem_.count());
+    routine.outputs = {{problem_.updates.dtype(), problem_.updates.shape()}};
+    return Run(routine)[0];
+  }
+
+  Value AppliedTo(const Value& target) const {
+    const bool by_row = problem_.rows < problem_.count() / 2;
+    Routine routine = Call("scatter_runs", {problem_.count(), levels_, by_row},
+                           by_row ? problem_.rows : problem_.count());
+    routine.inputs.push_back(by_row ? Starts() : Zeros({0}, inputs_[1].dtype()));
+    routine.outputs = {target};
+    return Run(routine)[0];
+  }
+
+ private:
+  // With an item for each column of `rows` rows.
+  Routine Call(const char* entry, const Dims& sizes, int64_t rows) const {
+    Routine routine = ScatterRoutine(entry, problem_, inputs_[0]);
+    routine.inputs = inputs_;
+    routine.sizes = JoinDims({{problem_.width(), problem_.rows}, sizes});
+    routine.items = rows * problem_.width();
+    return routine;
+  }
+
+  const Problem& problem_;
+  Values inputs_;  // The sorted indices, their positions, the updates, and each level.
+  int64_t levels_ = 0;
+};
 
 // `target` combined with the row of `totals` at each slot that isn't negative.
 Value CombineAt(Combiner combiner, const Value& target, const Value& totals, const Value& slots) {
@@ -129,7 +190,7 @@ Value Solve(const Problem& problem, const Value& target) {
   Value matrix = Reshape(target, {problem.rows, problem.width()});
   if (problem.SuitsReduction()) return Reshape(ScatterByReduction(problem, matrix), target.shape());
   if (problem.IsSmall()) return ScatterSmall(problem, target);
-  return FoldRuns("scatter_runs", problem, Sort(problem.indices), target);
+  return Runs(problem).AppliedTo(target);
 }
 
 }  // namespace
@@ -139,11 +200,11 @@ Value Scatter(Combiner combiner, const Value& target, const Value& indices, cons
   Value full = BroadcastTo(Cast(updates, target.dtype()),
                            JoinDims({indices.shape(), SubDims(target.shape(), 1)}));
   if (target.size() == 0 || full.size() == 0) return target;
-  return Solve(MakeProblem(combiner, indices, full, target.dim(0)), target);
+  return Solve(MakeProblem(combiner, indices, full, target.dim(0), IndexOrder::kAny), target);
 }
 
 Value ScatterOnto(Combiner combiner, const Value& initial, int64_t rows, const Value& indices,
-                  const Value& updates) {
+                  const Value& updates, IndexOrder order) {
   Require(SubDims(updates.shape(), 0, indices.rank()) == indices.shape(), "updates of shape ",
           updates.shape(), " don't start with the indices' shape ", indices.shape());
   const DType dtype = updates.dtype();
@@ -151,22 +212,20 @@ Value ScatterOnto(Combiner combiner, const Value& initial, int64_t rows, const V
   Value target = BroadcastTo(Cast(initial, dtype), shape);
   if (target.size() == 0 || updates.size() == 0) return target;
 
-  const Problem problem = MakeProblem(combiner, indices, updates, rows);
+  const Problem problem = MakeProblem(combiner, indices, updates, rows, order);
   const bool is_associative = combiner != Combiner::kSub && combiner != Combiner::kDiv;
   if (rows <= problem.count() || problem.IsSmall() || problem.SuitsReduction() || !is_associative) {
     return Solve(problem, target);
   }
   // Most rows get no update, as in the gradient of an embedding. The result stays a view of the
   // totals, so a reader such as an optimizer never needs it written out.
-  const Sorted sorted = Sort(problem.indices);
-  Value totals = FoldRuns("total_runs", problem, sorted, {dtype, problem.updates.shape()});
-  Value result =
-      CombineAt(problem.combiner, Cast(initial, dtype), totals, FindRuns(problem, sorted));
+  const Runs runs(problem);
+  Value result = CombineAt(problem.combiner, Cast(initial, dtype), runs.Totals(), runs.Starts());
   return Reshape(Cast(result, dtype), shape);
 }
 
-Value SegmentSum(const Value& data, const Value& indices, int64_t rows) {
-  return ScatterOnto(Combiner::kAdd, Literal(0, data.dtype()), rows, indices, data);
+Value SegmentSum(const Value& data, const Value& indices, int64_t rows, IndexOrder order) {
+  return ScatterOnto(Combiner::kAdd, Literal(0, data.dtype()), rows, indices, data, order);
 }
 
 }  // namespace tf_opencl::ir

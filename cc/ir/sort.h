@@ -21,6 +21,12 @@ struct Sorted {
 // first `limit` keys of each sorted row are found, which is much cheaper if they are few.
 Sorted Sort(const Value& keys, Order order = Order::kAscending, int64_t limit = INT64_MAX);
 Value ArgSort(const Value& keys, Order order = Order::kAscending);
+// Sorts integers of which only those in [0, size) matter, which is cheaper if `size` is small. The
+// others become `size`. The keys are of its IndexType.
+Sorted SortIndices(const Value& indices, int64_t size);
+
+// int32 or int64 elements that compare as Sort compares those of `x`.
+Value OrderedIntegers(const Value& x);
 
 enum class Side { kLeft, kRight };
 

@@ -32,6 +32,7 @@ INLINE T accumulate(T a, T b) {
 typedef T Total;
 INLINE Total widen(T x) { return x; }
 INLINE Total join(Total a, Total b) { return accumulate(a, b); }
+INLINE bool is_modest(T x) { return true; }
 INLINE bool is_stuck(T x) { return false; }
 INLINE bool may_stick(Total total) { return false; }
 INLINE T resume(T stuck, Total total) { return total; }
@@ -43,10 +44,10 @@ typedef struct {
   T modest, huge, huge_count;
 } Total;
 
+INLINE bool is_modest(T x) { return fabs(x) < HUGE_ELEMENT; }
 INLINE Total widen(T x) {
-  const bool is_modest = fabs(x) < HUGE_ELEMENT;
-  const Total total = {is_modest ? x : 0, is_modest ? 0 : x * (1 / HUGE_ELEMENT), is_modest ? 0 : 1};
-  return total;
+  const Total modest = {x, 0, 0}, huge = {0, x * (1 / HUGE_ELEMENT), 1};
+  return is_modest(x) ? modest : huge;
 }
 INLINE Total join(Total a, Total b) {
   const Total total = {a.modest + b.modest, a.huge + b.huge, a.huge_count + b.huge_count};
@@ -65,6 +66,7 @@ typedef struct {
   REAL exponent;
 } Total;
 
+INLINE bool is_modest(T x) { return magnitude(x) > 0x1p-8f && magnitude(x) < 0x1p8f; }
 INLINE Total widen(T x) {
   int exponent;
 #ifdef PRODUCT
@@ -90,3 +92,17 @@ INLINE T resume(T stuck, Total total) {
 #endif
 
 INLINE T first_stuck(T a, T b) { return is_stuck(a) ? a : b; }
+
+// The Total of RUN elements. Modest ones, which is nearly always all, can't overflow by themselves.
+INLINE Total total_of(const T run[RUN]) {
+  T plain = run[0];
+  bool are_modest = is_modest(plain);
+  _Pragma("unroll") for (int i = 1; i < RUN; ++i) {
+    plain = accumulate(plain, run[i]);
+    are_modest &= is_modest(run[i]);
+  }
+  if (are_modest) return widen(plain);
+  Total total = widen(run[0]);
+  _Pragma("unroll") for (int i = 1; i < RUN; ++i) total = join(total, widen(run[i]));
+  return total;
+}

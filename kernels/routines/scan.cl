@@ -1,6 +1,6 @@
 // Running totals along the middle axis of [outer, length, inner].
 //
-// A line is cut into `blocks` stretches, counted from its end with `reverse`. No work-group waits
+// A line is cut into `blocks` stretches, counted from its end with REVERSE. No work-group waits
 // for another, so a line that IS_SPLIT takes up to three launches, which PASS tells apart:
 //
 //   TOTALS  writes each block's Total.
@@ -17,12 +17,11 @@
 #define STUCK 1
 #define VALUES 2
 
-#define SCAN_PARAMETERS                                                                      \
+#define SCAN_PARAMETERS                                                                         \
   long item, __global const T *x, __global const T *block_totals, __global const T *block_ends, \
-      __global T *out, long length, long inner, long block_length, long blocks, long reverse, \
-      long exclusive
+      __global T *out, long length, long inner, long block_length, long blocks, long exclusive
 #define SCAN_ARGUMENTS \
-  item, x, block_totals, block_ends, out, length, inner, block_length, blocks, reverse, exclusive
+  item, x, block_totals, block_ends, out, length, inner, block_length, blocks, exclusive
 
 INLINE T advance(T* running, T x, bool exclusive) {
   const T before = *running;
@@ -37,8 +36,8 @@ INLINE void scan_alone(SCAN_PARAMETERS) {
   const long block = item / inner - outer * blocks;
   const long begin = block * block_length;
   const long count = min(block_length, length - begin);
-  const long step = reverse ? -inner : inner;
-  long at = (outer * length + (reverse ? length - 1 - begin : begin)) * inner + item % inner;
+  const long step = REVERSE ? -inner : inner;
+  long at = (outer * length + (REVERSE ? length - 1 - begin : begin)) * inner + item % inner;
 
   Total total = widen(IDENTITY);
   T stuck = IDENTITY, running = IDENTITY;
@@ -54,20 +53,22 @@ INLINE void scan_alone(SCAN_PARAMETERS) {
     running = resume(stuck, total);
   }
 
-#define VISIT(element)                                   \
-  if (PASS == TOTALS) total = join(total, widen(element)); \
-  const T result = advance(&running, element, exclusive);  \
-  if (PASS == VALUES) out[at] = result;                    \
-  at += step;
-
-  // Loading a batch first spares a wait for memory at each element.
+  // Loading a run first spares a wait for memory at each element.
   long done = 0;
   for (; done + RUN <= count; done += RUN) {
-    T batch[RUN];
-    UNROLLED for (int i = 0; i < RUN; ++i) batch[i] = x[at + i * step];
-    UNROLLED for (int i = 0; i < RUN; ++i) { VISIT(batch[i]) }
+    T run[RUN];
+    UNROLLED for (int i = 0; i < RUN; ++i) run[i] = x[at + i * step];
+    if (PASS == TOTALS) total = join(total, total_of(run));
+    UNROLLED for (int i = 0; i < RUN; ++i, at += step) {
+      const T result = advance(&running, run[i], exclusive);
+      if (PASS == VALUES) out[at] = result;
+    }
   }
-  for (; done < count; ++done) { VISIT(x[at]) }
+  for (; done < count; ++done, at += step) {
+    if (PASS == TOTALS) total = join(total, widen(x[at]));
+    const T result = advance(&running, x[at], exclusive);
+    if (PASS == VALUES) out[at] = result;
+  }
   if (PASS == TOTALS) ((__global Total*)out)[item] = total;
   if (PASS == STUCK) out[item] = running;
 }
@@ -90,8 +91,8 @@ INLINE void scan_together(SCAN_PARAMETERS, __local void* scratch) {
   const long line = item / blocks;
   const int block = item - line * blocks;
   const long begin = block * block_length;
-  const int step = reverse ? -1 : 1;
-  long at = line * length + (reverse ? length - 1 - begin : begin) + LANE * step;
+  const int step = REVERSE ? -1 : 1;
+  long at = line * length + (REVERSE ? length - 1 - begin : begin) + LANE * step;
   const bool is_idle = PASS == STUCK && !may_stick(totals[item]);
 
   Total carry = widen(IDENTITY);
@@ -118,9 +119,7 @@ INLINE void scan_together(SCAN_PARAMETERS, __local void* scratch) {
     sync_local();
     UNROLLED for (int i = 0; i < RUN; ++i) run[i] = tile[LANE * RUN + i];
 
-    Total total = widen(run[0]);
-    UNROLLED for (int i = 1; i < RUN; ++i) total = join(total, widen(run[i]));
-    total = join_across_group(total, &carry, total_slots);
+    const Total total = join_across_group(total_of(run), &carry, total_slots);
     T running = resume(IDENTITY, total);
     if (PASS != TOTALS && STICKS) {
       UNROLLED for (int i = 0; i < RUN; ++i) running = accumulate(running, run[i]);
@@ -152,13 +151,13 @@ INLINE void scan_side_by_side(SCAN_PARAMETERS, __local void* scratch) {
   const long last = min(blocks, (item + 1) * block_length);
   for (long line = item * block_length; line < last; line += GROUP_SIZE) {
 #if GROUP_SIZE < COLUMNS
-    if (line + LANE < last) scan_alone(line + LANE, x, 0, 0, out, length, 1, length, 1, reverse, exclusive);
+    if (line + LANE < last) scan_alone(line + LANE, x, 0, 0, out, length, 1, length, 1, exclusive);
 #else
     const int row = LANE / COLUMNS, column = LANE % COLUMNS, rows = GROUP_SIZE / COLUMNS;
     T running = IDENTITY;
     for (long done = 0; done < length; done += COLUMNS) {
       const long place = done + column;
-      const long at = (line + row) * length + (reverse ? length - 1 - place : place);
+      const long at = (line + row) * length + (REVERSE ? length - 1 - place : place);
       const int mine = place < length ? (int)(last - line) - row : 0;
       T run[COLUMNS];
       UNROLLED for (int i = 0; i < COLUMNS; ++i) {

@@ -1,9 +1,5 @@
 #include "cc/ops/array/indexing.h"
 
-#include "cc/ir/scan.h"
-#include "cc/ir/scatter.h"
-#include "cc/ir/sort.h"
-
 namespace tf_opencl::ops {
 
 Value Positions(int64_t size) { return Iota({size}, 0, IndexType(size)); }
@@ -43,26 +39,15 @@ Value FlatIndices(const Value& coordinates, const Dims& shape) {
 }
 
 Value Coordinates(const Value& flat_indices, const Dims& shape) {
-  Value flat = ExpandDims(Cast(flat_indices, DType::kInt64), -1);
-  return flat / IntConstant(RowMajorStrides(shape)) % IntConstant(shape);
+  Value flat = ExpandDims(flat_indices, -1);
+  if (shape.size() == 1) return Cast(flat, DType::kInt64);
+  const DType dtype = IndexType(NumElements(shape));
+  return Cast(flat / IntConstant(RowMajorStrides(shape), dtype) % IntConstant(shape, dtype),
+              DType::kInt64);
 }
 
-Value Occurrences(const Value& indices, int64_t size) {
-  const DType dtype = IndexType(indices.size());
-  // Adding ones would make one work-item walk all the copies of a frequent index.
-  if (size > 256 && indices.size() > 4096) {
-    Value sorted = Sort(Cast(Flatten(indices), DType::kInt64)).keys;
-    Value starts = SearchSorted(sorted, Iota({size + 1}, 0, DType::kInt64), Side::kLeft);
-    return SliceAxis(starts, 0, 1, size) - SliceAxis(starts, 0, 0, size);
-  }
-  return SegmentSum(BroadcastTo(Literal(1, dtype), indices.shape()), indices, size);
-}
-
-Value CountTrue(const Value& mask) { return Sum(Cast(mask, DType::kInt64), AllAxes(mask)); }
-
-Value TruePositions(const Value& mask, int64_t count) {
-  const DType dtype = IndexType(mask.size());
-  return SearchSorted(CumSum(Cast(mask, dtype), 0), Iota({count}, 0, dtype), Side::kRight);
+Value CountTrue(const Value& mask) {
+  return Cast(Sum(Cast(mask, IndexType(mask.size())), AllAxes(mask)), DType::kInt64);
 }
 
 int64_t ReadSize(OpCall& call, const Value& size, const Value& ok, const std::string& message) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 
+#include "cc/ir/tally.h"
 #include "cc/ops/op_call.h"
 
 namespace tf_opencl::ops {
@@ -25,12 +26,8 @@ Value FlatIndices(const Value& coordinates, const Dims& shape);
 // The inverse, as int64.
 Value Coordinates(const Value& flat_indices, const Dims& shape);
 
-// How often each of [0, size) occurs among `indices`.
-Value Occurrences(const Value& indices, int64_t size);
 // The number of true elements, as an int64 scalar.
 Value CountTrue(const Value& mask);
-// The positions of the `count` true elements of a vector.
-Value TruePositions(const Value& mask, int64_t count);
 
 // Reads a scalar that decides a shape. The op waits for it anyway, so the same transfer brings
 // `ok`, and kInvalidArgument is thrown unless all of that is true.

@@ -13,20 +13,18 @@ Value Where(OpCall& call) {
   Value x = call.Input(0);
   RequireMinRank(x, 1, "input");
   Value mask = Flatten(x.dtype() == DType::kBool ? x : x != 0);
-  return Coordinates(TruePositions(mask, call.Read(CountTrue(mask))[0]), x.shape());
+  const int64_t count = call.Read(CountTrue(mask))[0];
+  return Coordinates(
+      TruePositions(mask, count, x.rank() == 1 ? DType::kInt64 : IndexType(x.size())), x.shape());
 }
 
 Values Unique(OpCall& call) {
   Value x = call.Input(0);
   RequireRank(x, 1, "x");
-  const Sorted sorted = Sort(x);
-  Value own = Positions(x.size());
-  // The sort is stable, so the leftmost match is the first occurrence. NaN matches nothing.
-  Value match = Take(sorted.positions, SearchSorted(sorted.keys, x, Side::kLeft), 0);
-  Value first = Select(x == x, match, own);
-  Value is_first = first == own;
+  Value first = FirstOccurrences(x);
+  Value is_first = first == Positions(x.size());
   const int64_t count = call.Read(CountTrue(is_first))[0];
-  Value ids = Take(CumSum(Cast(is_first, own.dtype()), 0), first, 0) - 1;
+  Value ids = Take(CumSum(Cast(is_first, first.dtype()), 0), first, 0) - 1;
   Values results = {Take(x, TruePositions(is_first, count), 0), ids};
   if (call.num_outputs() == 3) results.push_back(Occurrences(ids, count));
   return results;
@@ -42,7 +40,7 @@ Value RowsOf(const Value& data, const Value& indices) {
 Values DynamicPartition(OpCall& call) {
   Value partitions = call.Input(1);
   Value rows = RowsOf(call.Input(0), partitions);
-  Value order = ArgSort(Flatten(partitions));
+  Value order = SortIndices(Flatten(partitions), call.num_outputs()).positions;
   Values pieces;
   int64_t begin = 0;
   for (int64_t size : call.Read(Occurrences(partitions, call.num_outputs()))) {

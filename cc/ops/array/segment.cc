@@ -80,7 +80,8 @@ OpFunction Segment(Combiner combiner, Norm norm = Norm::kNone) {
     RequireShape(ids, {data.dim(0)}, "segment_ids");
     const int64_t segments = ReadSegmentCount(call, ids);
     if (norm != Norm::kNone) data = Widen(data);
-    Value result = ScatterOnto(combiner, Identity(combiner, data.dtype()), segments, ids, data);
+    Value result = ScatterOnto(combiner, Identity(combiner, data.dtype()), segments, ids, data,
+                               IndexOrder::kAscending);
     if (combiner == Combiner::kMin || combiner == Combiner::kMax) {
       return Select(PerRow(Occurrences(ids, segments), result) > 0, result, 0);
     }
@@ -103,7 +104,9 @@ OpFunction SparseSegment(Norm norm) {
     CheckInRange(call, indices, data.dim(0), "indices");
     CheckInRange(call, ids, segments, "segment_ids");
     call.Check(IsAscending(ids), kNotAscending);
-    return Normalize(norm, SegmentSum(Widen(Take(data, indices, 0)), ids, segments), ids);
+    // Only reading the number of segments has checked the ids for certain.
+    const IndexOrder order = call.num_inputs() == 4 ? IndexOrder::kAny : IndexOrder::kAscending;
+    return Normalize(norm, SegmentSum(Widen(Take(data, indices, 0)), ids, segments, order), ids);
   };
 }
 
