@@ -17,7 +17,7 @@ class PyTorch:
         """Raises ImportError or OSError unless PyTorch runs on a card of the same name."""
         if not device.is_gpu:
             raise OSError(f"{device.name} is no GPU")
-        self._torch = torch = importlib.import_module("torch")
+        self.torch = torch = importlib.import_module("torch")
         names = [torch.cuda.get_device_name(i) for i in range(torch.cuda.device_count())]
         if device.name not in names:
             raise OSError(f"PyTorch doesn't see {device.name}")
@@ -25,7 +25,7 @@ class PyTorch:
         torch.backends.cudnn.benchmark = True
 
     def measure(self, case: Case, precision: Precision, budget: float) -> Timing:
-        torch = self._torch
+        torch = self.torch
         torch.backends.cuda.matmul.allow_tf32 = precision.allow_tf32
         torch.backends.cudnn.allow_tf32 = precision.allow_tf32
         # Our sums are float32 all the way.

@@ -1,21 +1,30 @@
 """Time products, convolutions, attention and reductions beside other libraries.
 
 CLBlast takes part if it is installed, and cuBLAS and cuDNN if PyTorch runs on the same card. Every
-result is checked against float64. TensorFlow is not needed.
+result is checked against float64. TensorFlow is not needed, except by the suite `ops`, which times
+single ops as a user calls them and checks them against TensorFlow's CPU.
 """
 
 import argparse
+import statistics
 from collections.abc import Sequence
 from typing import Any
 
 from tf_opencl import _native, tuning_tables
-from tf_opencl.benchmarks import options, plot
+from tf_opencl.benchmarks import ops, options, plot
 from tf_opencl.benchmarks.cases import Case
 from tf_opencl.benchmarks.clblast import CLBlast
 from tf_opencl.benchmarks.measure import Contestant, Precision, bytes_moved, error_of, inputs_of
 from tf_opencl.benchmarks.opencl import OpenCL
 from tf_opencl.benchmarks.pytorch import PyTorch
-from tf_opencl.commands import Report, add_device_argument, chosen_device, table, typed_path
+from tf_opencl.commands import (
+    Report,
+    add_device_argument,
+    chosen_device,
+    load_plugin,
+    table,
+    typed_path,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Report:
     _native.check_settings()
     device = chosen_device(arguments.device)
+    if "ops" in arguments.suites:
+        return _single_ops(arguments, device)
     work = options.chosen_work(arguments, device)
     if arguments.plot:
         plot.require_matplotlib()
@@ -64,6 +75,41 @@ def run(arguments: argparse.Namespace) -> Report:
     notes += [f"Without {name}: {reason}" for name, reason in absent.items()]
     ok = all(row["runs"][OpenCL.name]["right"] for suite in suites for row in suite["cases"])
     return Report(report, "\n\n".join(["\n".join(notes), *map(_text, suites)]), ok)
+
+
+def _single_ops(arguments: argparse.Namespace, device: _native.DeviceInfo) -> Report:
+    names = [name for name in arguments.suites if name != "ops"] or list(ops.OPS)
+    if unknown := [name for name in names if name not in ops.OPS]:
+        raise ValueError(f"'{unknown[0]}' is not one of the suite's ops: {', '.join(ops.OPS)}")
+    load_plugin()
+    notes, torch = [f"{device.name}, driver {device.driver_version}"], None
+    try:
+        torch = None if arguments.alone else PyTorch(device).torch
+    except (ImportError, OSError) as error:
+        notes.append(f"Without {PyTorch.name}: {error}")
+
+    rows, shares = {}, {}
+    with options.progress(len(names), "op") as progress:
+        for name in names:
+            rows[name] = row = ops.measure(
+                ops.OPS[name], arguments.device, torch, device.is_gpu, arguments.seconds
+            )
+            if torch:
+                shares[name] = row["cuda_seconds"] / row["seconds"]
+            progress.update()
+
+    def cells(name: str, row: dict[str, Any]) -> list[str]:
+        shapes = ", ".join("x".join(map(str, shape)) for shape in row["shapes"])
+        cuda = [f"{row['cuda_seconds'] * 1e3:.3f}", f"{shares[name]:.2f}"] if torch else []
+        return [name, shapes, f"{row['seconds'] * 1e3:.3f}", *cuda, "" if row["right"] else "WRONG"]
+
+    if shares:  # A weak spot of CUDA's must not hide one of ours.
+        mean = statistics.geometric_mean(min(share, 2) for share in shares.values())
+        notes.append(f"{mean:.2f} of CUDA's speed in the mean, {min(shares.values()):.2f} at worst")
+    header = ["OP", "ARGUMENTS", "MS", *(["CUDA, MS", "SPEED / CUDA"] if torch else []), ""]
+    text = "\n".join([*notes, "", table([header, *map(cells, rows, rows.values())])])
+    report = {"device": device.name, "driver": device.driver_version, "ops": rows}
+    return Report(report, text, all(row["right"] for row in rows.values()))
 
 
 def _rivals(device: _native.DeviceInfo) -> tuple[list[Contestant], dict[str, str]]:
