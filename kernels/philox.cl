@@ -36,7 +36,8 @@ T FN(box_muller)(T u, T v, int which) {
   const T rest_of_pi = -8.742278e-8f;
   const T radius = sqrt(-2 * log(fmax(u, 1e-7f))), angle = 2 * fma(M_PI_F, v, rest_of_pi * v);
 #endif
-  const T sine = sin(angle), cosine = cos(angle);
+  T cosine;
+  const T sine = sincos(angle, &cosine);
   return radius * (which == 0 ? sine : cosine);
 }
 

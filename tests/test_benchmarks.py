@@ -1,5 +1,6 @@
 """The commands `bench`, `tune` and `race`, and the tuning tables. Nothing here depends on speed."""
 
+import dataclasses
 import json
 import math
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 from tf_opencl import _native, cli, tuning_tables
-from tf_opencl.benchmarks import measure, opencl, suites, tuner
+from tf_opencl.benchmarks import measure, opencl, ops, suites, tuner
 from tf_opencl.benchmarks.attention import Attention
 from tf_opencl.benchmarks.cases import Add, Convolution, MatMul, Sum
 
@@ -45,6 +46,20 @@ def test_bench_reports_a_checked_time(capsys):
     assert (row["case"], row["flops"]) == ("matmul 96x80x640 NN", 2 * 96 * 80 * 640)
     assert row["runs"]["tf_opencl"]["right"]
     assert report["suites"][0]["seconds"] == row["runs"]["tf_opencl"]["seconds"] > 0
+
+
+def test_bench_of_single_ops_checks_each_against_the_cpu(capsys, monkeypatch):
+    arguments = "bench", "ops", "top_k", "cumsum", "--alone", "--seconds=.01"
+    rows = command(capsys, *arguments)["ops"]
+    assert list(rows) == ["top_k", "cumsum"]
+    assert all(row["right"] and row["seconds"] > 0 for row in rows.values())
+
+    def differs(tf, x):
+        return x * (1 + ("CPU" in x.device))
+
+    monkeypatch.setitem(ops.OPS, "cumsum", dataclasses.replace(ops.OPS["cumsum"], checked=differs))
+    assert not command(capsys, *arguments, status=1)["ops"]["cumsum"]["right"]
+    assert "top_k" in command(capsys, "bench", "ops", "resnet50", status=1)["error"]
 
 
 def test_bench_fails_on_a_wrong_result(capsys, monkeypatch):

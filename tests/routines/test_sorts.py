@@ -107,6 +107,14 @@ def test_skewed_segments(count, rows):
     assert_like_the_cpu(tf.math.segment_sum, data, np.sort(np.abs(ids)))
 
 
+def test_a_long_segment_is_as_exact_as_the_cpus():
+    data = np.random.default_rng(0).standard_normal((40_000, 50), np.float32)
+    ids = skewed(40_000, 3)
+    exact = np.stack([data[ids == row].sum(0, np.float64) for row in range(3)])
+    (got,), (want,) = on_both(lambda x, ids: tf.math.unsorted_segment_sum(x, ids, 3), data, ids)
+    assert np.linalg.norm(got - exact) <= np.linalg.norm(want - exact)
+
+
 def test_a_run_that_needs_every_level_of_the_tree():
     ids = np.repeat([0, 1, 2], [70, 1_100_000, 5000])
     data = np.random.default_rng(0).integers(-3, 4, ids.shape).astype(np.float32)

@@ -22,6 +22,7 @@ def print_digest():
     data, ids = rng.standard_normal((20_000, 4), "float32"), rng.integers(0, 7, 20_000)
     results.append(tf.math.unsorted_segment_sum(data, ids, 7))
     results.append(tf.scatter_nd(ids[:, None], data, [7, 4]))
+    results += [tf.cumsum(data.ravel()), *tf.unique_with_counts(data.ravel().round(3))]
     results.append(tf.reduce_sum(data))
     results.append(tf.matmul(data, data, transpose_a=True))
     print(hashlib.sha256(b"".join(np.asarray(x).tobytes() for x in results)).hexdigest())

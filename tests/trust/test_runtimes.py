@@ -90,6 +90,16 @@ ROUTINES = {
         normal(6, 2, 4),
     ),
     "suppression": (lambda b, s: tf.image.non_max_suppression(b, s, 9), normal(70, 4), normal(70)),
+    "long scans": (
+        lambda x, y: [tf.cumsum(x), tf.math.cumprod(tf.sign(x)), tf.cumsum(y, 1)],
+        *(normal(28_000).round(), normal(260, 19)),
+    ),
+    "merges": (lambda x: tf.sort(x), normal(2100)),
+    "radix sort": (lambda x: tuple(tf.math.top_k(x, 17_000)), np.int8(normal(17_000) * 20)),
+    "tallies": (
+        lambda x: [*tf.unique_with_counts(x), tf.where(x > 0)],
+        np.int64(normal(4200) * 900),
+    ),
     "search": (lambda x, y: tf.searchsorted(tf.sort(x), y), normal(40), normal(9)),
     "long scatter": (
         lambda x: tf.scatter_nd(np.arange(5000)[:, None] % 700, x, [700]),

@@ -160,7 +160,7 @@ OPS = {
 
 
 def measure(op: Op, index: int, torch: Any, full_size: bool, budget: float) -> dict[str, Any]:
-    """Gives our seconds, whether the result is the CPU's, and CUDA's seconds if there is `torch`."""
+    """Gives our time, whether the result is the CPU's, and CUDA's time if there is `torch`."""
     import tensorflow as tf
 
     arrays = op.arguments(lambda size: size if full_size else 4 * math.isqrt(size))

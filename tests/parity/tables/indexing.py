@@ -122,18 +122,16 @@ SCATTERS = [
 
 SEGMENTS = [
     Row("UnsortedSegmentSum", normal(2, 5, 3), integers(2, 5, low=-1, high=6), 7),
-    # Equality shows that repeated ids are added in the CPU's order.
+    # Equality shows that a few rows with one id are added in the CPU's order. Many go through a
+    # tree, which is exact on small integers.
     *(
-        Row(
-            "UnsortedSegmentSum",
-            normal(n, 9),
-            padded_tokens(n, rows),
-            rows,
-            tol=0,
-            diff=0,
-            only=FULL_FLOATS,
-        )
-        for n, rows in [(5000, 7000), (5000, 40)]
+        Row("UnsortedSegmentSum", values, ids, rows, tol=0, diff=0, only=FULL_FLOATS)
+        for values, ids, rows in [
+            (normal(5000, 9), integers(5000, high=300), 7000),
+            (normal(5000, 9), integers(5000, high=300), 300),
+            (integers(5000, 9, low=-9, high=9), padded_tokens(5000, 7000), 7000),
+            (integers(5000, 9, low=-9, high=9), padded_tokens(5000, 40), 40),
+        ]
     ),
     Edge("UnsortedSegmentSum", normal(600, 3), integers(600, low=-9, high=900), 900),
     Edge("UnsortedSegmentSum", normal(4), 2, 3),
