@@ -1,70 +1,67 @@
-// LU factors of n x n matrices with partial pivoting, a panel of the columns [first, last) at a
-// time. `rows` follows the exchanges of rows, and `exchanges` counts them.
+// What follows in an LU factorisation of n x n matrices, by columns, once lu_panel.cl has factored
+// the BLOCK columns from `first` on.
 
-#include "linalg/group.cl"
+#include "linalg/block.cl"
+#include "linalg/pivots.cl"
 
 typedef struct {
-  REAL size;
-  long row;
-} Pivot;
+  Block block;
+  int pivots[BLOCK], sources[2 * BLOCK];
+} Room;
+FITS_SCRATCH(Room);
 
-// The first row from k on whose element is the largest.
-long find_pivot(__global const T* column, long k, long n, __local void* scratch) {
-  __local Pivot* pivots = (__local Pivot*)scratch;
-  Pivot best = {magnitude(column[k]), k};
-  FOR_LANE(i, k + 1, n) {
-    const Pivot next = {magnitude(column[i]), i};
-    if (next.size > best.size) best = next;
-  }
-  pivots[LANE] = best;
+// Exchanges the rows of the other columns, and solves for U in those to the right. A group has
+// BLOCK columns, and a lane has one.
+INLINE void exchange_rows(long item, __global T* a, __global int* pivots, long n, long first,
+                          SCRATCH void* scratch) {
+  SCRATCH Room* room = (SCRATCH Room*)scratch;
+  const uidx others = (n - 1) / BLOCK;
+  const idx matrix = (uidx)item / others, other = (uidx)item % others * BLOCK;
+  const idx left = other < first ? other : other + BLOCK;
+  const int count = min((long)BLOCK, n - first);
+  a += matrix * n * n + first;
+  FOR_LANE(k, 0, BLOCK) room->pivots[k] = k < count ? pivots[matrix * n + first + k] - first : k;
+  if (left > first) load_block(&room->block, a + first * n, n, 1, BLOCK, BLOCK, false);
   sync_lanes();
-  for (int reach = GROUP_SIZE / 2; reach > 0; reach /= 2) {
-    if (LANE < reach) {
-      const Pivot own = pivots[LANE], other = pivots[LANE + reach];
-      if (other.size > own.size || (other.size == own.size && other.row < own.row)) {
-        pivots[LANE] = other;
-      }
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_LANE(slot, 0, 2 * BLOCK) {
+    int row = slot < BLOCK ? slot : room->pivots[slot - BLOCK];
+    FOR_STEP(k, 0, BLOCK) row = row_before(row, BLOCK - 1 - k, room->pivots[BLOCK - 1 - k]);
+    room->sources[slot] = row;
   }
-  return pivots[0].row;
-}
-
-// A group for each matrix. Rows are exchanged across the whole matrix.
-void factor_panel(long item, __global T* a, __global long* rows, __global int* exchanges, long m,
-                  long n, long first, long last, __local void* scratch) {
-  a += item * m * n;
-  rows += item * n;
-  for (long k = first; k < last; ++k) {
-    __global T* column = a + k * n;
-    const long row = find_pivot(column, k, n, scratch);
-    FOR_LANE(j, 0, n) {
-      const T upper = a[j * n + k];
-      a[j * n + k] = a[j * n + row];
-      a[j * n + row] = upper;
+  sync_lanes();
+  FOR_LINE(t, n - left, BLOCK) {
+    __global T* column = a + (left + t) * n;
+#define GET(row) load_pack(column + (row), n, n - left - t)
+#define PUT(row, pack) store_pack(pack, column + (row), n, n - left - t)
+    Pack line[BLOCK];
+    FOR_STEP(k, 0, BLOCK) line[k] = k < count ? GET(room->sources[k]) : (Pack)0;
+    // Only rows of the block sink, and those are still in place.
+    for (int k = 0; k < count; ++k) {
+      if (room->pivots[k] >= count) PUT(room->pivots[k], GET(room->sources[BLOCK + k]));
     }
-    if (LANE == 0 && row != k) {
-      const long upper = rows[k];
-      rows[k] = rows[row];
-      rows[row] = upper;
-      ++exchanges[item];
-    }
-    sync_lanes();
-    const T pivot = column[k];
-    if (magnitude(pivot) != 0) FOR_LANE(i, k + 1, n) column[i] = over(column[i], pivot);
-    for (long j = k + 1; j < last; ++j)
-      subtract_multiple(a + j * n, column, a[j * n + k], k + 1, n);
-    sync_lanes();
+    if (left > first) substitute(line, &room->block, true);
+    FOR_STEP(k, 0, BLOCK) if (k < count) PUT(k, line[k]);
   }
 }
 
-// A group for each column to the right of the panel.
-void update_column(long item, __global T* a, __global long* rows, __global int* exchanges, long m,
-                   long n, long first, long last, __local void* scratch) {
-  a += item / (n - last) * m * n;
-  __global T* x = a + (last + item % (n - last)) * n;
-  for (long k = first; k < last; ++k) {
-    subtract_multiple(x, a + k * n, x[k], k + 1, n);
-    sync_lanes();
+// Takes the product of the new parts of L and U out of the rest. A group has BLOCK columns and
+// SPAN rows, with a lane for each row.
+INLINE void update_rest(long item, __global T* a, __global int* pivots, long n, long first,
+                        SCRATCH void* scratch) {
+  SCRATCH Room* room = (SCRATCH Room*)scratch;
+  const idx rest = n - first - BLOCK;
+  const uidx spans = (rest + SPAN - 1) / SPAN, blocks = (rest + BLOCK - 1) / BLOCK;
+  const uidx block = (uidx)item / spans;
+  const idx top = n - rest + (uidx)item % spans * SPAN, left = n - rest + block % blocks * BLOCK;
+  const int count = min((long)BLOCK, n - left);
+  a += block / blocks * n * n;
+  load_block(&room->block, a + left * n + first, 1, n, BLOCK, count, false);
+  sync_lanes();
+  FOR_LINE(t, n - top, SPAN) {
+    const idx i = top + t;
+    const Place own = {a + left * n + i, n, count, n - i};
+    Pack line[BLOCK];
+    load_eliminated(line, own, &room->block, a + first * n + i);
+    store_line(line, own);
   }
 }

@@ -5,6 +5,8 @@
 
 #define EPSILON ((REAL)(IS_DOUBLE ? 0x1p-52f : 0x1p-23f))
 
+#define T_BYTES (4 << IS_DOUBLE << IS_COMPLEX)
+
 #if IS_DOUBLE
 #define SMALLEST_NORMAL DBL_MIN
 #else
@@ -18,6 +20,8 @@ REAL real_part(T x) { return x.x; }
 REAL imaginary_part(T x) { return x.y; }
 T conjugate(T x) { return (T)(x.x, -x.y); }
 REAL magnitude(T x) { return hypot(x.x, x.y); }
+REAL squared(T x) { return x.x * x.x + x.y * x.y; }
+bool is_zero(T x) { return x.x == 0 && x.y == 0; }
 T times(T a, T b) { return (T)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
 
 T over(T a, T b) {
@@ -34,6 +38,8 @@ REAL real_part(T x) { return x; }
 REAL imaginary_part(T x) { return 0; }
 T conjugate(T x) { return x; }
 REAL magnitude(T x) { return fabs(x); }
+REAL squared(T x) { return x * x; }
+bool is_zero(T x) { return x == 0; }
 T times(T a, T b) { return a * b; }
 T over(T a, T b) { return a / b; }
 

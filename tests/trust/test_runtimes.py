@@ -73,6 +73,7 @@ ROUTINES = {
     "lu": (lambda x: tf.linalg.solve(x, x[:, :2]), SQUARE),
     "qr": (lambda x: tuple(tf.linalg.qr(x)), SQUARE),
     "eigen": (lambda x: tf.linalg.eigh(x)[0], normal(2, 6, 6)),
+    "split fft": (lambda x: tf.signal.irfft(tf.signal.rfft2d(x)) / 4, normal(17, 48)),
     "svd": (lambda x: [tf.abs(y) for y in tf.linalg.svd(x)], normal(2, 6, 4)),
     "tridiagonal": (
         tf.linalg.tridiagonal_solve,
@@ -250,8 +251,8 @@ def oclgrinds_findings(job, folder, **settings):
 
 
 def be_right_or_loud_on_llvmpipe():
-    with pytest.raises(tf.errors.UnimplementedError, match=r"Svd is too large .* 65,535"):
-        tf.linalg.svd(normal(100, 100))
+    with pytest.raises(tf.errors.UnimplementedError, match=r"Solve is too large .* 65,535"):
+        tf.linalg.tridiagonal_solve(tf.ones([3, 70_000]), tf.ones([70_000, 1]))
     count = tf_opencl.kernel(
         "for (long j = 0; j < n; ++j) y[i] += x[i];", ["x"], ["y"], sizes=["n"]
     )

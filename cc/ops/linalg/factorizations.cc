@@ -1,126 +1,124 @@
 #include "cc/ops/linalg/factorizations.h"
 
 #include <algorithm>
+#include <vector>
+
+#include "cc/ops/linalg/routines.h"
 
 namespace tf_opencl::ops {
 namespace {
 
-// A wider panel saves launches, but one work-group factors it alone.
-constexpr int64_t kPanelWidth = 32;
+// How many lines a group takes through a block. More would share its load better, but lengthen
+// the step that all others wait for.
+constexpr int64_t kSpan = 128;
 
-// Alternates between the file's `factor_panel` and `update_column`. Both update all of `state`,
-// which starts with the matrix.
-Values FactorByPanels(const std::string& file, Values state) {
-  const int64_t batch = NumElements(BatchShape(state[0]));
-  const int64_t m = state[0].dim(-1), n = state[0].dim(-2);
-  for (int64_t first = 0; first < std::min(m, n); first += kPanelWidth) {
-    const int64_t last = std::min({first + kPanelWidth, m, n});
-    const auto run = [&](const char* entry, int64_t items) {
-      Routine routine = ScalarRoutine(file, entry, state[0].dtype());
-      routine.outputs.assign(state.begin(), state.end());
-      routine.sizes = {m, n, first, last};
-      routine.items = items;
-      routine.cooperative = true;
-      state = Run(routine);
-    };
-    run("factor_panel", batch);
-    if (last < n) run("update_column", batch * (n - last));
-  }
-  return state;
+// A line of a block fills at most 64 registers.
+int64_t BlockSize(const Value& x) {
+  return PowerOfTwoWithin(x.dim(-1), 4, SizeOf(x.dtype()) > 8 ? 16 : 32);
 }
 
-Value MultiplyByQ(const Reflectors& q, const Value& x, bool is_triangular) {
-  if (q.vectors.size() == 0) return x;
-  Routine routine = ScalarRoutine("linalg/qr", "multiply_by_q", x.dtype());
-  routine.inputs = {q.vectors, q.taus};
-  routine.outputs = {x};
-  routine.sizes = {x.dim(-1), q.vectors.dim(-2), x.dim(-2), q.shift, is_triangular};
-  routine.items = NumElements(SubDims(x.shape(), 0, -1));
-  routine.cooperative = true;
-  return Run(routine)[0];
+int BlockBytes(const Value& x) { return BlockSize(x) * (BlockSize(x) * SizeOf(x.dtype()) + 16); }
+
+// For groups that have `lines` lines of the matrices `x`.
+Routine BlockRoutine(const char* file, const char* entry, const Value& x, int64_t lines,
+                     int scratch_bytes) {
+  const int64_t block = BlockSize(x);
+  // Lanes without a line still help to load the block.
+  const int64_t lanes = PowerOfTwoWithin(std::max(lines, block * block / 8), 8, kSpan);
+  Routine routine = ScalarRoutine(file, entry, x.dtype(), {{"BLOCK", block}, {"SPAN", lanes}});
+  Cooperate(routine, lanes, scratch_bytes);
+  return routine;
+}
+
+Routine LuPanelRoutine(const Value& x) {
+  constexpr int64_t kMostWidth = 16;
+  const int64_t block = BlockSize(x), height = PowerOfTwoWithin(x.dim(-1), block, INT32_MAX);
+  const int64_t width = std::min(block, kMostWidth);
+  Routine routine = ScalarRoutine(
+      "linalg/lu_panel", "factor_block", x.dtype(),
+      {{"BLOCK", block}, {"HEIGHT", height}, {"MOST_WIDTH", width}, {"HELD_BYTES", kHeldBytes}});
+  const int candidate = 2 * SizeOf(RealType(x.dtype()));
+  Cooperate(routine, std::min(height, std::clamp<int64_t>(height / 2, 64, 512)),
+            (2 * width + block) * width * SizeOf(x.dtype()) + 12 * width + 3 * candidate,
+            candidate * 5 / 4);
+  return routine;
 }
 
 }  // namespace
 
-Routine ScalarRoutine(const std::string& file, const std::string& entry, DType dtype) {
-  const std::string real = StorageTypeName(RealType(dtype));
-  Routine routine;
-  routine.file = file;
-  routine.entry = entry;
-  routine.defines = {{"T", StorageTypeName(dtype)},
-                     {"REAL", real},
-                     {"REAL2", real + "2"},
-                     {"IS_COMPLEX", IsComplex(dtype) ? "1" : "0"},
-                     {"IS_DOUBLE", NeedsFp64(dtype) ? "1" : "0"}};
-  return routine;
+Value FactorCholesky(const Value& x) {
+  if (x.size() == 0) return x;
+  const int64_t batch = NumElements(BatchShape(x)), n = x.dim(-1), block = BlockSize(x);
+  Routine routine = BlockRoutine("linalg/cholesky", "cholesky_step", x, n, BlockBytes(x));
+  routine.scratch_per_group += 2 * routine.lanes * SizeOf(x.dtype());
+  std::vector<Routine> steps;
+  for (int64_t first = 0; first < n; first += block) {
+    const int64_t rest = std::max<int64_t>(n - first - block, 0), spans = CeilDiv(rest, kSpan);
+    const int64_t leaders = std::max<int64_t>(CeilDiv(rest, kSpan - block), 1);
+    const int64_t groups = leaders + (first > 0 ? CeilDiv(rest, block) * spans : 0);
+    steps.push_back(Step(routine, batch * groups, {n, first, groups, leaders, spans}));
+  }
+  steps[0].outputs = {x, {x.dtype(), JoinDims({BatchShape(x), {n, block}})}};
+  const Values out = RunInTurn(steps);
+  const Dims repeated = JoinDims({BatchShape(x), {n, CeilDiv(n, block), block}});
+  const Value corners = Reshape(BroadcastTo(ExpandDims(out[1], -2), repeated),
+                                WithDim(x.shape(), x.rank() - 1, RoundUp(n, block)));
+  const int size = block;
+  return Select(Iota({n, n}, 0) / size == Iota({n, n}, 1) / size, SliceAxis(corners, -1, 0, n),
+                out[0]);
 }
-
-void RequireSquare(const Value& x, const char* name) {
-  RequireMinRank(x, 2, name);
-  Require(x.dim(-1) == x.dim(-2), name, " must hold square matrices, but has shape ", x.shape());
-}
-
-Dims BatchShape(const Value& x) { return SubDims(x.shape(), 0, -2); }
-
-Value Flip(const Value& x) { return SwapAxes(x, -1, -2); }
-
-Value Diagonal(const Value& x) {
-  const Dims strides = RowMajorStrides(x.shape());
-  return Strided(x, JoinDims({BatchShape(x), {std::min(x.dim(-1), x.dim(-2))}}),
-                 JoinDims({SubDims(strides, 0, -2), {x.dim(-1) + 1}}));
-}
-
-Value DiagonalOffset(const Dims& shape) {
-  const Dims matrix = SubDims(shape, -2);
-  const DType index = IndexType(std::max(matrix[0], matrix[1]));
-  return Iota(matrix, 1, index) - Iota(matrix, 0, index);
-}
-
-Value Eye(const Dims& batch, int64_t columns, int64_t rows, DType dtype) {
-  const Dims shape = JoinDims({batch, {columns, rows}});
-  return BroadcastTo(Cast(DiagonalOffset(shape) == 0, dtype), shape);
-}
-
-Value Reflectors::Times(const Value& x) const { return MultiplyByQ(*this, x, false); }
-
-Value Reflectors::FirstColumns(int64_t count) const {
-  return MultiplyByQ(*this, Eye(BatchShape(vectors), count, vectors.dim(-1), vectors.dtype()),
-                     true);
-}
-
-QrFactors FactorQr(const Value& x) {
-  const int64_t count = std::min(x.dim(-1), x.dim(-2));
-  const Values state =
-      FactorByPanels("linalg/qr", {x, Zeros(JoinDims({BatchShape(x), {count}}), x.dtype())});
-  return {{SliceAxis(state[0], -2, 0, count), state[1]},
-          Select(DiagonalOffset(x.shape()) <= 0, state[0], 0)};
-}
-
-Value FactorCholesky(const Value& x) { return FactorByPanels("linalg/cholesky", {x})[0]; }
 
 LuFactors FactorLu(const Value& x) {
-  const Values state = FactorByPanels(
-      "linalg/lu",
-      {x, Iota(SubDims(x.shape(), 0, -1), -1, DType::kInt64), Zeros(BatchShape(x), DType::kInt32)});
-  return {state[0], state[1], state[2]};
+  const Dims line = SubDims(x.shape(), 0, -1);
+  if (x.size() == 0) return {x, Zeros(line, DType::kInt32), Zeros(BatchShape(x), DType::kInt32)};
+  const int64_t batch = NumElements(BatchShape(x)), n = x.dim(-1), block = BlockSize(x);
+  const int bytes = BlockBytes(x) + 12 * block;
+  const Routine panel = LuPanelRoutine(x);
+  const Routine exchange = BlockRoutine("linalg/lu", "exchange_rows", x, block, bytes);
+  const Routine update = BlockRoutine("linalg/lu", "update_rest", x, n - block, bytes);
+  std::vector<Routine> steps;
+  for (int64_t first = 0; first < n; first += block) {
+    steps.push_back(Step(panel, batch, {n, first}));
+    if (n > block) steps.push_back(Step(exchange, batch * ((n - 1) / block), {n, first}));
+    if (const int64_t rest = n - first - block; rest > 0) {
+      const int64_t groups = CeilDiv(rest, block) * CeilDiv(rest, kSpan);
+      steps.push_back(Step(update, batch * groups, {n, first}));
+    }
+  }
+  steps[0].outputs = {x, {DType::kInt32, line}};
+  const Values out = RunInTurn(steps);
+
+  Routine trace = ScalarRoutine("linalg/pivots", "trace_row", DType::kFloat32);
+  trace.inputs = {out[1]};
+  trace.outputs = {{DType::kInt32, line}};
+  return {out[0], Run(Step(trace, batch * n, {n}))[0],
+          Sum(Cast(out[1] != Iota(line, -1), DType::kInt32), {-1})};
 }
 
-Value SolveTriangular(const Value& a, Triangle triangle, const Value& rhs) {
-  if (triangle == Triangle::kUpper) {
-    const Value x = SolveTriangular(Reverse(a, {-2, -1}), Triangle::kLower, Reverse(rhs, {-1}));
-    return Reverse(x, {-1});
-  }
-  const Dims own = BatchShape(a), batch = BroadcastShapes(own, BatchShape(rhs));
+Value SolveTriangular(const Triangle& a, const Value& rhs) {
+  const Dims own = BatchShape(a.stored), batch = BroadcastShapes(own, BatchShape(rhs));
   const Value x = BroadcastTo(rhs, JoinDims({batch, SubDims(rhs.shape(), -2)}));
   if (x.size() == 0) return x;
+  const int64_t n = x.dim(-2), columns = x.dim(-1), block = BlockSize(a.stored);
+  Routine routine = BlockRoutine("linalg/substitute", "substitute_step", a.stored, columns,
+                                 2 * BlockBytes(a.stored));
   const Value matrix_of = Reshape(Iota({NumElements(own)}, 0, DType::kInt64), own);
-  Routine routine = ScalarRoutine("linalg/substitute", "substitute", a.dtype());
-  routine.inputs = {a, BroadcastTo(matrix_of, batch)};
-  routine.outputs = {x};
-  routine.sizes = {x.dim(-1), x.dim(-2)};
-  routine.items = x.size() / x.dim(-1);
-  routine.cooperative = true;
-  return Run(routine)[0];
+  routine.inputs = {a.stored, BroadcastTo(matrix_of, batch)};
+  routine.sizes = {n,
+                   columns,
+                   a.is_by_columns ? 1 : n,
+                   a.is_by_columns ? n : 1,
+                   a.is_lower ? 1 : -1,
+                   a.is_conjugated};
+  routine.defines["HAS_UNIT_DIAGONAL"] = a.has_unit_diagonal ? "1" : "0";
+  std::vector<Routine> steps;
+  for (int64_t first = 0; first < n; first += block) {
+    const int64_t blocks = first > 0 ? CeilDiv(n - first, block) : 1;
+    steps.push_back(
+        Step(routine, NumElements(batch) * blocks * CeilDiv(columns, kSpan), {first, blocks}));
+  }
+  steps[0].outputs = {x};
+  return RunInTurn(steps)[0];
 }
 
 }  // namespace tf_opencl::ops

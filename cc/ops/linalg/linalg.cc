@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "cc/ops/linalg/factorizations.h"
+#include "cc/ops/linalg/reflections.h"
+#include "cc/ops/linalg/routines.h"
 #include "cc/ops/registry.h"
 
 namespace tf_opencl::ops {
@@ -25,7 +27,7 @@ Value RightHandSides(const OpCall& call) {
   RequireMinRank(rhs, 2, "rhs");
   Require(rhs.dim(-2) == a.dim(-1), "the matrix ", a.shape(), " and rhs ", rhs.shape(),
           " must have the same number of rows");
-  return Flip(rhs);
+  return rhs;
 }
 
 LuFactors FactorInvertible(OpCall& call, const Value& a) {
@@ -34,19 +36,20 @@ LuFactors FactorInvertible(OpCall& call, const Value& a) {
   return factors;
 }
 
-Value Solve(OpCall& call, const Value& a, const Value& rhs) {
-  const auto [lu, rows, exchanges] = FactorInvertible(call, a);
-  const Value exchanged = TakeAlong(rhs, BroadcastTo(ExpandDims(rows, -2), rhs.shape()), -1);
-  const Value l = Select(DiagonalOffset(lu.shape()) == 0, 1, lu);
-  return SolveTriangular(lu, Triangle::kUpper, SolveTriangular(l, Triangle::kLower, exchanged));
+// `exchanged` has its rows in the order of the factors'.
+Value Solve(const Value& lu, const Value& exchanged) {
+  const Triangle l{lu, /*is_by_columns=*/true, /*is_lower=*/true, /*has_unit_diagonal=*/true};
+  const Triangle u{lu, /*is_by_columns=*/true, /*is_lower=*/false};
+  return SolveTriangular(u, SolveTriangular(l, exchanged));
 }
 
 Results Qr(OpCall& call) {
   const Value x = Widen(call.Input(0));
   RequireMinRank(x, 2, "input");
   const int64_t size = call.BoolAttr("full_matrices") ? x.dim(-2) : std::min(x.dim(-2), x.dim(-1));
-  const auto [q, r] = FactorQr(Flip(x));
-  return {Flip(q.FirstColumns(size)), Flip(SliceAxis(r, -1, 0, size))};
+  const auto [q_times, r] = FactorQr(Flip(x), size, /*is_scaled=*/false);
+  return {Flip(q_times(Eye(BatchShape(x), size, size, x.dtype()), /*is_triangular=*/true)),
+          Flip(r)};
 }
 
 Results Cholesky(OpCall& call) {
@@ -61,22 +64,25 @@ Results Lu(OpCall& call) {
 }
 
 Results MatrixTriangularSolve(OpCall& call) {
-  const Value a = SystemMatrix(call);
-  const bool is_lower = call.BoolAttr("lower") != call.BoolAttr("adjoint");
-  return Flip(
-      SolveTriangular(a, is_lower ? Triangle::kLower : Triangle::kUpper, RightHandSides(call)));
+  const bool adjoint = call.BoolAttr("adjoint");
+  const Triangle a{SquareInput(call), /*is_by_columns=*/adjoint,
+                   /*is_lower=*/call.BoolAttr("lower") != adjoint, /*has_unit_diagonal=*/false,
+                   /*is_conjugated=*/adjoint};
+  return SolveTriangular(a, RightHandSides(call));
 }
 
 Results MatrixSolve(OpCall& call) {
   const Value a = SystemMatrix(call), rhs = RightHandSides(call);
   Require(BatchShape(a) == BatchShape(rhs), "the matrix and rhs must have the same batch, not ",
           BatchShape(a), " and ", BatchShape(rhs));
-  return Flip(rhs.size() == 0 ? rhs : Solve(call, a, rhs));
+  if (rhs.size() == 0) return rhs;
+  const auto [lu, rows, exchanges] = FactorInvertible(call, a);
+  return Solve(lu, TakeAlong(rhs, BroadcastTo(ExpandDims(rows, -1), rhs.shape()), -2));
 }
 
 Results MatrixInverse(OpCall& call) {
-  const Value a = SystemMatrix(call);
-  return Flip(Solve(call, a, Eye(BatchShape(a), a.dim(-1), a.dim(-1), a.dtype())));
+  const auto [lu, rows, exchanges] = FactorInvertible(call, SystemMatrix(call));
+  return Solve(lu, Cast(ExpandDims(rows, -1) == Iota(lu.shape(), -1), lu.dtype()));
 }
 
 Results LogMatrixDeterminant(OpCall& call) {

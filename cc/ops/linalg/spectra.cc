@@ -2,23 +2,25 @@
 // may differ from the CPU's.
 
 #include <cmath>
+#include <optional>
 
 #include "cc/ir/sort.h"
-#include "cc/ops/linalg/factorizations.h"
+#include "cc/ops/linalg/divide_and_conquer.h"
+#include "cc/ops/linalg/reflections.h"
 #include "cc/ops/registry.h"
 
 namespace tf_opencl::ops {
 namespace {
 
 // Matrices divided by the power of two that brings their largest element near 1, so that no
-// square overflows.
+// square overflows. One that isn't finite becomes zeros, and its results NaN.
 struct Scaled {
   explicit Scaled(const Value& x) {
     const Value largest = Max(Abs(x), {-2, -1}, kKeepDims);
     const int limit = NeedsFp64(x.dtype()) ? 1022 : 126;
     exponent = Clamp(Builtin("logb", {largest}), -limit, limit);
     is_finite = IsFinite(largest);
-    matrix = x * Builtin("exp2", {-exponent});
+    matrix = Select(is_finite, x * Builtin("exp2", {-exponent}), 0);
   }
 
   Value RestoreValues(const Value& values) const {
@@ -28,21 +30,6 @@ struct Scaled {
 
   Value matrix, exponent, is_finite;
 };
-
-// Where the routines gather their rotations: identities, without rows if no vectors are wanted.
-Value RotationBasis(const Value& a, bool wants_vectors) {
-  return Eye(BatchShape(a), a.dim(-1), wants_vectors ? a.dim(-1) : 0, RealType(a.dtype()));
-}
-
-Values Decompose(const char* file, const Value& a, const Value& basis,
-                 const std::vector<Routine::Output>& outputs) {
-  Routine routine = ScalarRoutine(file, "decompose", a.dtype());
-  routine.outputs = outputs;
-  routine.sizes = {a.dim(-1), basis.dim(-1)};
-  routine.items = NumElements(BatchShape(a));
-  routine.cooperative = true;
-  return Run(routine);
-}
 
 Value PickColumns(const Value& x, const Value& order, DType dtype) {
   return Cast(TakeAlong(x, BroadcastTo(ExpandDims(order, -1), x.shape()), -2), dtype);
@@ -56,61 +43,52 @@ Results SelfAdjointEig(OpCall& call) {
   RequireSquare(x, "input");
   const bool wants_vectors = call.BoolAttr("compute_v");
   const Dims line = SubDims(x.shape(), 0, -1);
-  const DType dtype = x.dtype(), real = RealType(dtype);
+  const DType dtype = x.dtype();
   if (x.size() == 0) return {Zeros(line, dtype), wants_vectors ? x : Unused(x)};
 
   const Value offset = DiagonalOffset(x.shape());
   const Scaled scaled(
       Select(offset == 0, Cast(Real(x), dtype), Select(offset > 0, Flip(x), Conj(x))));
   call.Check(scaled.is_finite, "Self-adjoint eigen decomposition needs finite input.");
-  const Value basis = RotationBasis(x, wants_vectors);
-  const Routine::Output elements(dtype, line), reals(real, line), pairs(ComplexType(real), line);
-  const Values out = Decompose("linalg/eigen", x, basis,
-                               {scaled.matrix, elements, basis, reals, reals, pairs, elements});
-  const Reflectors q{out[0], out[1], /*shift=*/1};
-  const Value z = out[2], d = out[3];
-  const auto [ascending, order] = Sort(d);
+  const Reduced reduced = Tridiagonalize(scaled.matrix);
+  const Spectrum spectrum = DecomposeTridiagonal(reduced.diagonal, reduced.band);
+  const auto [ascending, order] = Sort(spectrum.values);
   const Value values = scaled.RestoreValues(ascending);
   if (!wants_vectors) return {values, Unused(x)};
-  return {values, Flip(scaled.RestoreVectors(q.Times(PickColumns(z, order, dtype))))};
+  const Value vectors = reduced.left.Times(PickColumns(spectrum.left, order, dtype));
+  return {values, Flip(scaled.RestoreVectors(vectors))};
 }
 
 // The values, U and V of matrices that are held by columns and are no wider than tall.
 Values TallSvd(const Value& x, bool wants_vectors, bool is_full) {
   const int64_t m = x.dim(-1), n = x.dim(-2), u_columns = is_full ? m : n;
   const Dims batch = BatchShape(x), line = SubDims(x.shape(), 0, -1);
-  const DType dtype = x.dtype(), real = RealType(dtype);
+  const DType dtype = x.dtype();
   const Value eye = Eye(batch, u_columns, m, dtype);
   if (x.size() == 0) return {Zeros(line, dtype), eye, Eye(batch, n, n, dtype)};
 
-  // QR spreads over the whole device, and leaves only a square to the one work-group.
+  // QR passes over a matrix far less often than the reduction, and may leave it a smaller one.
+  constexpr int64_t kShortColumn = 256;
   const Scaled scaled(x);
-  const QrFactors qr = FactorQr(scaled.matrix);
-  const Value r = SliceAxis(qr.r, -1, 0, n), basis = RotationBasis(r, wants_vectors);
-  const Routine::Output elements(dtype, line), reals(real, line), pairs(ComplexType(real), line);
-  const Values out = Decompose("linalg/svd", r, basis,
-                               {r,
-                                elements,
-                                basis,
-                                {dtype, r.shape()},
-                                elements,
-                                basis,
-                                reals,
-                                reals,
-                                pairs,
-                                pairs,
-                                elements});
-  const Reflectors q{out[0], out[1]}, p{out[3], out[4], /*shift=*/1};
-  const Value d = out[6];
-  const auto [descending, order] = Sort(Abs(d), Order::kDescending);
+  std::optional<QrFactors> qr;
+  if (m >= 2 * n && m > kShortColumn) qr = FactorQr(scaled.matrix, u_columns, /*is_scaled=*/true);
+  const Reduced reduced = Bidiagonalize(qr ? SliceAxis(qr->r, -1, 0, n) : scaled.matrix);
+  const Spectrum spectrum = DecomposeBidiagonal(reduced.diagonal, reduced.band, wants_vectors);
+  const auto [descending, order] = Sort(spectrum.values, Order::kDescending);
   const Value values = scaled.RestoreValues(descending);
   if (!wants_vectors) return {values};
 
-  const Value u = PadAxis(q.Times(PickColumns(out[2], order, dtype)), -1, 0, m - n);
-  const Value v = Select(ExpandDims(d, -1) < 0, -out[5], out[5]);
-  return {values,
-          scaled.RestoreVectors(qr.q.Times(Concat({u, SliceAxis(eye, -2, n, u_columns - n)}, -2))),
-          scaled.RestoreVectors(p.Times(PickColumns(v, order, dtype)))};
+  // The identity adds the vectors that have no value.
+  const auto completed = [&](const Value& u) {
+    const Value rest = Slice(eye, WithDim(Dims(x.rank(), 0), x.rank() - 2, n),
+                             JoinDims({batch, {u_columns - n, u_columns}}));
+    return Concat({PadAxis(u, -1, 0, u_columns - n), rest}, -2);
+  };
+  const Value left = PickColumns(spectrum.left, order, dtype);
+  const Value u = qr ? qr->q_times(completed(reduced.left.Times(left)), /*is_triangular=*/false)
+                     : reduced.left.Times(completed(left));
+  const Value v = reduced.right.Times(PickColumns(spectrum.right, order, dtype));
+  return {values, scaled.RestoreVectors(u), scaled.RestoreVectors(v)};
 }
 
 Results Svd(OpCall& call) {

@@ -1,4 +1,4 @@
-"""Fourier transforms. Lengths with a prime factor above 7 take another algorithm."""
+"""Fourier transforms. Lengths with a prime factor above 13 take another algorithm."""
 
 import numpy as np
 
@@ -30,9 +30,9 @@ ROWS = [
     Row("FFT", normal(4, 0), diff=0),
     Row("FFT", normal(), error=True),
     Row("IFFT", normal(2, 3, 64), diff=0),
-    Row("IFFT", normal(2, 22), slow=True),
+    Row("IFFT", normal(2, 34), slow=True),
     Row("FFT2D", _signal(2, 6, 8), diff=0),
-    Row("FFT2D", _signal(2, 11, 13), slow=True),
+    Row("FFT2D", _signal(2, 17, 13), slow=True),
     Row("FFT2D", normal(4), error=True),
     Row("IFFT2D", normal(2, 6, 8), diff=0),
     Row("FFT3D", _signal(2, 3, 4, 5), diff=0),
