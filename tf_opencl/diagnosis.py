@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,17 +13,36 @@ _LOADER = "libOpenCL.so.1"
 _DRIVERS = {
     "AMD": "for the AMD GPU, install ROCm's `rocm-opencl-runtime`, or `mesa-opencl-icd` and set "
     "RUSTICL_ENABLE=radeonsi",
-    "Intel": "for the Intel GPU, install `intel-opencl-icd`, or `mesa-opencl-icd` and set "
-    "RUSTICL_ENABLE=iris",
+    "Intel": "for the Intel GPU, install `intel-opencl-icd` (for one older than Tiger Lake, "
+    "`intel-opencl-icd-legacy1` where that exists), or `mesa-opencl-icd` and set "
+    "RUSTICL_ENABLE=iris; for an Arc card, also switch on Resizable BAR in the firmware",
     "NVIDIA": "for the NVIDIA GPU, install NVIDIA's driver with its OpenCL part "
     "(`nvidia-opencl-icd` on Debian); in a container, write `libnvidia-opencl.so.1` into "
     "/etc/OpenCL/vendors/nvidia.icd",
+    "Mali": "for the Mali GPU, install the board's own `libmali`, or `mesa-opencl-icd` and set "
+    "RUSTICL_ENABLE=panfrost",
+    "Adreno": "for the Adreno GPU, install the board's own driver, or `mesa-opencl-icd` and set "
+    "RUSTICL_ENABLE=freedreno",
+    "Apple": "for Apple's GPU, install Mesa's OpenCL package and set RUSTICL_ENABLE=asahi",
 }
 _CPU_DRIVER = "to run on the CPU, install `pocl-opencl-icd`, or this package with its `[cpu]` extra"
 _PCI_VENDORS = {"0x1002": "AMD", "0x8086": "Intel", "0x10de": "NVIDIA"}
 _PCI_DISPLAY_CLASS = "0x03"
-_NODES = ("dev/dri/renderD*", "dev/kfd", "dev/nvidiactl")
-_RUSTICL_DRIVERS = {"AMD": "radeonsi", "Intel": "iris", "NVIDIA": "nouveau"}
+# A GPU within a system on a chip is not on PCI, and is known by its kernel driver.
+_PLATFORM_DRIVERS = {
+    "Mali": ("panfrost", "panthor", "mali"),
+    "Adreno": ("adreno", "kgsl-3d"),
+    "Apple": ("asahi",),
+}
+_NODES = ("dev/dri/renderD*", "dev/kfd", "dev/nvidiactl", "dev/mali[0-9]*", "dev/kgsl-3d*")
+_RUSTICL_DRIVERS = {
+    "AMD": "radeonsi",
+    "Intel": "iris",
+    "NVIDIA": "nouveau",
+    "Mali": "panfrost",
+    "Adreno": "freedreno",
+    "Apple": "asahi",
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +73,12 @@ class Machine:
     def gpu_vendors(self) -> list[str]:
         cards = self.root.glob("sys/bus/pci/devices/*")
         ids = {_text(c / "vendor") for c in cards if _text(c / "class")[:4] == _PCI_DISPLAY_CLASS}
-        return [vendor for pci_id, vendor in _PCI_VENDORS.items() if pci_id in ids]
+        bound = {
+            link.resolve().name for link in self.root.glob("sys/bus/platform/devices/*/driver")
+        }
+        return [vendor for pci_id, vendor in _PCI_VENDORS.items() if pci_id in ids] + [
+            make for make, drivers in _PLATFORM_DRIVERS.items() if bound.intersection(drivers)
+        ]
 
     def gpu_remedies(self) -> list[str]:
         return [_DRIVERS[vendor] for vendor in self.gpu_vendors()]
@@ -114,6 +139,18 @@ def why_no_gpu(machine: Machine) -> list[Finding]:
         return []
     cause = f"No driver offers this machine's {' or '.join(vendors)} GPU"
     return [*_obstacles(machine), Finding("no-driver", cause, "; ".join(machine.gpu_remedies()))]
+
+
+def why_no_doubles(devices: Sequence[_native.DeviceInfo]) -> list[Finding]:
+    """Why float64 runs on the CPU. TensorFlow has one set of kernels for all our devices."""
+    findings = []
+    able = [str(index) for index, device in enumerate(devices) if device.has_fp64]
+    for device in (device for device in devices if not device.has_fp64):
+        remedies = ["set RUSTICL_FEATURES=fp64"] * (device.platform == "rusticl")
+        remedies += [f"hide it with TF_OPENCL_VISIBLE_DEVICES={','.join(able)}"] * bool(able)
+        cause = f"{device.name} offers no doubles, so float64 ops run on the CPU"
+        findings.append(Finding("no-doubles", cause, ", or ".join(remedies) or "use float32"))
+    return findings
 
 
 def _obstacles(machine: Machine) -> list[Finding]:

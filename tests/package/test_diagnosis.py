@@ -1,10 +1,11 @@
 """Each reason for having no device is told apart, on machines made of a few files."""
 
 import os
+from types import SimpleNamespace
 
 import pytest
 
-from tf_opencl.diagnosis import Machine, diagnose, why_no_gpu
+from tf_opencl.diagnosis import Machine, diagnose, why_no_doubles, why_no_gpu
 
 LOADS = "libm.so.6"
 AMD_CARD = {"sys/bus/pci/devices/0/class": "0x030000", "sys/bus/pci/devices/0/vendor": "0x1002"}
@@ -65,6 +66,28 @@ def test_rusticl_not_enabled(findings):
     without_card = findings(files, hardware={})["rusticl-disabled"]
     assert "pocl-opencl-icd" in without_card and "llvmpipe" not in without_card
     assert "RUSTICL_ENABLE=radeonsi" in findings(files)["rusticl-disabled"]
+
+
+@pytest.mark.parametrize(
+    ("driver", "mesa"), [("panthor", "panfrost"), ("adreno", "freedreno"), ("asahi", "asahi")]
+)
+def test_a_gpu_that_is_not_on_pci(findings, tmp_path, driver, mesa):
+    bus = tmp_path / "sys/bus/platform"
+    for folder in f"drivers/{driver}", "devices/fb000000.gpu":
+        (bus / folder).mkdir(parents=True)
+    (bus / "devices/fb000000.gpu/driver").symlink_to(f"../../drivers/{driver}")
+    assert f"RUSTICL_ENABLE={mesa}" in findings({}, hardware=NODE, ask=why_no_gpu)["no-driver"]
+
+
+def test_a_device_without_doubles_is_named():
+    card = SimpleNamespace(name="Radeon", platform="AMD APP", has_fp64=True)
+    integrated = SimpleNamespace(name="Iris", platform="rusticl", has_fp64=False)
+    assert why_no_doubles([card]) == []
+    (finding,) = why_no_doubles([card, integrated])
+    assert "Iris" in finding.cause
+    assert (
+        finding.remedy == "set RUSTICL_FEATURES=fp64, or hide it with TF_OPENCL_VISIBLE_DEVICES=0"
+    )
 
 
 def test_all_devices_hidden(findings, monkeypatch):
