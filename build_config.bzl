@@ -1,21 +1,28 @@
 """The one description of the native build.
 
 It is both Starlark and Python: Bazel loads it, and scripts/native_build.py runs it for pip. A layer
-is a folder of cc/. All its .cc files are built, and each *_test.cc is a program of its own.
+is a folder of cc/. All its .cc files are built, and each *_test.cc is a program of its own,
+written for doctest.
 """
 
-# The layers that each layer may include. Bazel enforces this.
+_COMPILER = ["base", "ir", "target", "schedule", "passes", "codegen", "compiler"]
+
+# The layers that each layer may include. Both builds enforce this.
 LAYERS = {
     "base": [],
     "runtime": ["base"],
     "ir": ["base"],
-    "compiler": ["base", "runtime", "ir"],
+    "target": ["base", "ir"],
+    "schedule": ["base", "ir", "target"],
+    "passes": ["base", "ir", "target", "schedule"],
+    "codegen": ["base", "ir", "target", "schedule"],
+    "compiler": ["base", "ir", "target", "schedule", "passes", "codegen"],
     "ops": ["base", "ir"],
     "graph": ["base", "ir", "ops"],
-    "executor": ["base", "runtime", "ir", "compiler", "ops", "graph"],
-    "plugin": ["base", "runtime", "ir", "compiler", "ops", "graph", "executor"],
+    "executor": _COMPILER + ["runtime", "ops", "graph"],
+    "plugin": _COMPILER + ["runtime", "ops", "graph", "executor"],
     "builder": ["base", "runtime"],
-    "python": ["base", "runtime", "ir", "compiler", "ops", "graph", "executor"],
+    "python": _COMPILER + ["runtime", "ops", "graph", "executor"],
 }
 
 # The layers that become libraries or programs of their own. All others, with kernels/, make up CORE.

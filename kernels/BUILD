@@ -10,5 +10,5 @@ genrule(
         "//scripts:embed_kernels.py",
         "@inputs//:python",
     ],
-    visibility = ["//cc/compiler:__pkg__"],
+    visibility = ["//cc/codegen:__pkg__"],
 )

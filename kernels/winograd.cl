@@ -1,4 +1,4 @@
-// The transforms of cc/ops/nn/winograd.cc. An item is one channel of one tile of SIDE x SIDE pixels;
+// The transforms of cc/passes/convolution/winograd.cc. An item is one channel of one tile of SIDE x SIDE pixels;
 // tiles start 4 pixels apart. ENTRIES is a matrix of 6 rows and SIDE columns, which is applied
 // along both axes. Each of the 36 points has a plane of its own, with a value for each item.
 

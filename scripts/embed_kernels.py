@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 TEMPLATE = """#include "cc/base/error.h"
-#include "cc/compiler/kernel_sources.h"
+#include "cc/codegen/kernel_sources.h"
 
 namespace tf_opencl::compiler {{
 

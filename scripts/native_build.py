@@ -7,6 +7,7 @@ installed. CXX, CXXFLAGS and LDFLAGS are honoured.
 import argparse
 import filecmp
 import os
+import re
 import runpy
 import shlex
 import shutil
@@ -65,6 +66,7 @@ class NinjaFile:
 
 def build(destination: Path, with_tests: bool = False) -> list[Path]:
     """Puts the products into `destination`, and returns the test programs that it built."""
+    check_layers()
     ninja = NinjaFile()
     tests = _describe(ninja)
     (ROOT / OUT).mkdir(parents=True, exist_ok=True)
@@ -81,6 +83,19 @@ def build(destination: Path, with_tests: bool = False) -> list[Path]:
             installed.unlink(missing_ok=True)  # Overwriting would crash a process that uses it.
             shutil.copy2(built, installed)
     return [ROOT / test for test in tests] if with_tests else []
+
+
+def check_layers() -> None:
+    """Ends the build if a file includes a layer that its own may not use."""
+    faults = [
+        f"{file} includes cc/{used}/, but build_config.bzl doesn't let cc/{layer}/ use it"
+        for layer, allowed in CONFIG["LAYERS"].items()
+        for file in [*_files(f"cc/{layer}/**/*.h"), *_files(f"cc/{layer}/**/*.cc")]
+        for used in re.findall(r'^#include "cc/(\w+)/', (ROOT / file).read_text("utf-8"), re.M)
+        if used not in (layer, *allowed)
+    ]
+    if faults:
+        sys.exit("\n".join(faults))
 
 
 def _describe(ninja: NinjaFile) -> list[Path]:
@@ -118,8 +133,9 @@ def _describe(ninja: NinjaFile) -> list[Path]:
     # Ops register themselves, so a test may need the core without naming any of its symbols.
     link_core = ["-Wl,--no-as-needed", str(core), f"-Wl,-rpath,{ROOT / OUT}"]
     tests = ninja.compile(_files("cc/**/*_test.cc"), [*CONFIG["TEST_COPTS"], *opencl])
+    shared = [*ninja.compile([Path("cc/test_main.cc")], CONFIG["TEST_COPTS"]), core]
     return [
-        ninja.add("link", t.with_suffix("").with_suffix(""), [t, core], link_core) for t in tests
+        ninja.add("link", t.with_suffix("").with_suffix(""), [t, *shared], link_core) for t in tests
     ]
 
 

@@ -34,6 +34,18 @@ def test_rows_count_launches_and_transfers(work):
         p.rows("op")
 
 
+def test_it_counts_plans_programs_and_waits(work):
+    with tf_opencl.profile() as warm:
+        work()
+    assert (warm.plans, warm.programs, warm.waits) == (0, 0, 3)
+    step = tf.function(lambda x: tf.cos(tf.sin(x) * x) * x, autograph=False)
+    with tf_opencl.profile() as cold:
+        for rows in 3, 5:  # A new shape needs a plan, but no program.
+            step(tf.identity(X[:rows]))
+    assert cold.plans >= 2 and (cold.programs, cold.waits) == (1, 0)
+    assert f"{cold.plans} plans made, 1 programs built, 0 waits" in str(cold)
+
+
 def test_the_trace_has_an_event_for_each_command(work, tmp_path):
     with tf_opencl.profile() as p:
         work()

@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,6 +39,9 @@ class Profile:
 
     events: dict[int, list[_native.TraceEvent]] = field(default_factory=dict)  # By device.
     wall_seconds: float = 0.0
+    plans: int = 0  # Made for shapes or values that no cached plan served.
+    programs: int = 0  # Built by the driver, or loaded from the disk cache.
+    waits: int = 0  # Of the host for a device: to download, or to synchronise.
 
     @property
     def device_seconds(self) -> float:
@@ -67,13 +70,15 @@ class Profile:
         return sorted(rows, key=lambda row: -row.seconds)
 
     def table(self, by: str = "both", limit: int | None = 25) -> str:
-        """The first `limit` of `rows(by)` as text, under a line of totals."""
+        """The first `limit` of `rows(by)` as text, under two lines of totals."""
         rows, total = self.rows(by), self.device_seconds
         shown, rest = rows[:limit], rows[len(rows[:limit]) :]
         width = max([len("kernel")] + [len(row.kernel) for row in shown])
         lines = [
             f"{self.launches} launches; the device worked for {total * 1e3:.3f} ms "
             f"of {self.wall_seconds * 1e3:.3f} ms",
+            f"{self.plans} plans made, {self.programs} programs built, "
+            f"{self.waits} waits for the device",
             f"{'ms':>10} {'share':>6} {'count':>6} {'µs each':>9} {'bytes':>13}  "
             f"{'kernel':{width}}  ops",
         ]
@@ -126,11 +131,18 @@ def profile() -> Iterator[Profile]:
         indices = range(len(_native.devices()))
         for index in indices:
             traces.callback(end, index, _native.begin_trace(index))
-        started = time.perf_counter()
+        before, started = _totals(), time.perf_counter()
         yield result
+        added = _totals() - before
+        result.plans, result.waits = added["plans"], added["waits"]
+        result.programs = added["programs_compiled"] + added["programs_loaded"]
         for index in indices:
             _native.synchronize(index)
         result.wall_seconds = time.perf_counter() - started
+
+
+def _totals() -> Counter[str]:
+    return sum((Counter(_native.counters(i)) for i in range(len(_native.devices()))), Counter())
 
 
 def _shorten(label: str) -> str:

@@ -32,9 +32,8 @@ def meanwhile(model: Any, step_name: str) -> Iterator[None]:
         # The step meets the same failure, and reports it.
         with contextlib.suppress(Exception):
             _native.expect_builds(index, work)
-            for form in ("wgmma", "mma"):
-                if may_use_units and not ended.is_set():
-                    _native.probe_matrix_units(index, form, dtype)
+            if may_use_units and not ended.is_set():
+                _native.probe_matrix_units(index, dtype)
 
     thread = threading.Thread(target=prepare, name="tf_opencl warm-up")
     thread.start()

@@ -20,17 +20,10 @@ namespace tf_opencl {
 namespace {
 
 constexpr const char* kNames[] = {
-    "TF_OPENCL_BUILD_PROCESSES",
-    "TF_OPENCL_CACHE_DIR",
-    "TF_OPENCL_CHECKS",
-    "TF_OPENCL_DEVICE_CLASS",
-    "TF_OPENCL_DUMP",
-    "TF_OPENCL_FUSED_ATTENTION",
-    "TF_OPENCL_FUSION",
-    "TF_OPENCL_LIBRARY",
-    "TF_OPENCL_MEMORY_LIMIT",
-    "TF_OPENCL_PORTABLE",
-    "TF_OPENCL_VISIBLE_DEVICES",
+    "TF_OPENCL_BUILD_PROCESSES", "TF_OPENCL_CACHE_DIR", "TF_OPENCL_CHECKS",
+    "TF_OPENCL_DEVICE_CLASS",    "TF_OPENCL_DUMP",      "TF_OPENCL_FUSED_ATTENTION",
+    "TF_OPENCL_FUSION",          "TF_OPENCL_LIBRARY",   "TF_OPENCL_MEMORY_LIMIT",
+    "TF_OPENCL_PORTABLE",        "TF_OPENCL_TARGET",    "TF_OPENCL_VISIBLE_DEVICES",
     "TF_OPENCL_WINOGRAD",
 };
 
@@ -157,6 +150,7 @@ Settings ReadSettings() {
   settings.winograd = Switch("TF_OPENCL_WINOGRAD");
   settings.dump_dir = Path("TF_OPENCL_DUMP");
   settings.device_class = Class("TF_OPENCL_DEVICE_CLASS");
+  settings.target = Text("TF_OPENCL_TARGET");
   settings.library = Path("TF_OPENCL_LIBRARY");
   if (std::getenv("TF_OPENCL_VISIBLE_DEVICES"))
     settings.visible_devices = Text("TF_OPENCL_VISIBLE_DEVICES");

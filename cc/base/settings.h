@@ -20,7 +20,8 @@ struct Settings {
   std::optional<bool> fused_attention, winograd;
   // TF_OPENCL_DEVICE_CLASS: generate kernels as for this kind of device, whatever the driver says.
   std::optional<DeviceClass> device_class;
-  std::string library;                         // TF_OPENCL_LIBRARY; empty for the system's loader.
+  std::string target;   // TF_OPENCL_TARGET, as it was typed; empty for the device's own family.
+  std::string library;  // TF_OPENCL_LIBRARY; empty for the system's loader.
   std::optional<std::string> visible_devices;  // TF_OPENCL_VISIBLE_DEVICES
   std::optional<int64_t> memory_limit;         // TF_OPENCL_MEMORY_LIMIT, in bytes.
   std::optional<int> build_processes;          // TF_OPENCL_BUILD_PROCESSES

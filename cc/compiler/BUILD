@@ -1,6 +1,3 @@
 load("//scripts/bazel:layers.bzl", "layer")
 
-layer(
-    name = "compiler",
-    generated = ["//kernels:embedded"],
-)
+layer(name = "compiler")

@@ -1,59 +1,67 @@
 #include "cc/compiler/compile.h"
 
-#include <algorithm>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string_view>
 #include <unordered_map>
 
 #include "cc/base/error.h"
 #include "cc/base/strings.h"
-#include "cc/compiler/attention/attention.h"
-#include "cc/compiler/codegen/kernels.h"
-#include "cc/compiler/fusion.h"
-#include "cc/compiler/lowering.h"
-#include "cc/compiler/memory_layout.h"
-#include "cc/compiler/product/product.h"
-#include "cc/ir/chain.h"
+#include "cc/codegen/kernels.h"
 #include "cc/ir/graph.h"
+#include "cc/schedule/fusion.h"
+#include "cc/schedule/product/tiling.h"
 
 namespace tf_opencl::compiler {
 namespace {
 
 using Kernels = std::vector<std::optional<KernelCode>>;
 
-std::optional<KernelCode> WriteKernel(const FusedGraph& graph, const Group& group,
-                                      const Target& target) {
-  const auto* routine = group.HeadAs<ir::RoutineNode>();
-  if (routine ? routine->items == 0 : group.stored.empty()) return std::nullopt;
+size_t IdOf(const KernelCode& code) { return std::hash<std::string>()(code.body.text); }
+
+KernelCode Generate(const FusedGraph& graph, const Group& group, const Target& target) {
   KernelWriter kernel(graph, group, target);
-  if (routine) return routine->chain ? WriteChainKernel(kernel) : WriteRoutineKernel(kernel);
+  if (group.HeadAs<ir::RoutineNode>()) return WriteRoutineKernel(kernel);
+  if (group.HeadAs<ir::ChainNode>()) return WriteChainKernel(kernel);
   if (group.HeadAs<ir::ProductNode>()) return WriteProductKernel(kernel);
   return group.head ? WriteReduceKernel(kernel) : WriteMapKernel(kernel);
 }
 
-// A kernel that needs many registers may get a smaller work-group than the device's largest, which
-// shows only once it is built. Writes such kernels anew, and returns whether there were any.
-bool RewriteOversized(const FusedGraph& graph, const std::vector<Batch>& batches,
-                      const std::vector<std::shared_ptr<runtime::Kernel>>& built,
-                      const Target& target, Kernels& kernels) {
-  bool any = false;
-  for (size_t i = 0; i < batches.size(); ++i) {
-    const int limit = runtime::MaxWorkGroupSize(*built[i]);
-    for (int id : batches[i]) {
-      if (kernels[id]->group_size <= limit) continue;
-      kernels[id] = WriteKernel(graph, graph.groups[id], Narrowed(target, limit));
-      Ensure(kernels[id]->group_size <= limit, "the driver allows the kernel ",
-             kernels[id]->body.entry, " only ", limit, " work-items in a group");
-      any = true;
-    }
+std::optional<KernelCode> WriteKernel(const FusedGraph& graph, const Group& group,
+                                      const Target& target) {
+  const auto* routine = group.HeadAs<ir::RoutineNode>();
+  if (routine ? routine->items == 0 : group.stored.empty()) return std::nullopt;
+  KernelCode code = Generate(graph, group, target);
+  while (!target.group_limits.empty() && target.group_limits.count(IdOf(code))) {
+    const int limit = target.group_limits.at(IdOf(code));
+    code = Generate(graph, group, target.Narrowed(limit));
+    Ensure(code.group_size <= limit, "the driver allows the kernel ", code.body.entry, " only ",
+           limit, " work-items in a group");
   }
-  return any;
+  return code;
 }
 
-bool UsesTable(const Batch& batch, const KernelCode& code, const Target& target) {
-  const int64_t bytes = 8 * code.tensors.size() + code.params.size();
-  return batch.size() > 1 || bytes > target.device->info().max_parameter_size;
+Footprints FootprintsOf(const Kernels& kernels) {
+  Footprints footprints;
+  std::unordered_map<std::string_view, int> bodies;
+  for (const std::optional<KernelCode>& code : kernels) {
+    std::optional<Footprint>& footprint = footprints.emplace_back();
+    if (!code) continue;
+    const int body = bodies.try_emplace(code->body.text, bodies.size()).first->second;
+    footprint = {code->tensors, body, code->batchable};
+  }
+  return footprints;
 }
 
-// The user's name for the op that stands for the launch.
+void CheckTypes(const ir::Computation& computation, const Chip& chip) {
+  if (chip.has_fp64) return;
+  for (const ir::Node* node : ir::Ancestors(computation.Roots())) {
+    if (ir::NeedsFp64(node->dtype))
+      Fail(Code::kUnimplemented, chip.name, " can't compute in ", node->dtype);
+  }
+}
+
 std::string Label(const FusedGraph& graph, const Batch& batch) {
   const Group& group = graph.groups[batch[0]];
   const std::string& name =
@@ -61,83 +69,86 @@ std::string Label(const FusedGraph& graph, const Batch& batch) {
   return batch.size() == 1 ? name : StrCat(name, " and ", batch.size() - 1, " more");
 }
 
-std::string DescribeWork(const Group& group) {
+std::string DescribeSizes(const Group& group) {
   if (const auto* p = group.HeadAs<ir::ProductNode>()) {
     return StrCat("batch ", p->batch, " m ", p->m, " n ", p->n, " k ", p->k, " parts ", p->parts);
   }
   if (const auto* r = group.HeadAs<ir::ReduceNode>()) {
     return StrCat(ir::Dims{r->outer, r->length, r->inner}, " parts ", r->parts);
   }
-  if (const auto* routine = group.HeadAs<ir::RoutineNode>(); routine && routine->chain) {
-    const ir::Chain& chain = *routine->chain;
-    return StrCat("batch ", chain.batch, " own ", chain.own_size(), " passing ",
-                  chain.passing_size());
+  if (const auto* chain = group.HeadAs<ir::ChainNode>()) {
+    return StrCat("batch ", chain->batch, " own ", chain->own_size(), " passing ",
+                  chain->passing_size());
   }
   return group.head ? "" : StrCat(group.size, " elements");
 }
 
-std::string List(const FusedGraph& graph, const Kernels& kernels, const std::vector<Batch>& batches,
-                 const std::vector<runtime::ProgramSource>& programs) {
-  std::string launches, sources;
-  std::unordered_map<std::string_view, size_t> numbers;
-  for (size_t i = 0; i < batches.size(); ++i) {
-    const auto [entry, is_new] = numbers.try_emplace(programs[i].text, numbers.size());
-    if (is_new) StrAppend(sources, "\n// Program ", entry->second, "\n", programs[i].text);
-    int64_t bytes[2] = {};
-    for (int id : batches[i]) {
-      for (const auto& tensor : kernels[id]->tensors) bytes[tensor.written] += tensor.bytes;
+// All but its source.
+Program::Launch LaunchOf(const FusedGraph& graph, const Kernels& kernels, const Batch& batch,
+                         const Locations& locations, const Target& target) {
+  Program::Launch launch{};
+  int64_t bytes[2] = {};
+  for (int id : batch) {
+    const KernelCode& code = *kernels[id];
+    Job& job = launch.jobs.emplace_back(Job{{}, code.params, code.host_scalars, code.groups});
+    for (const TensorUse& tensor : code.tensors) {
+      const Location base = locations.at(tensor.home.node);
+      job.tensors.push_back({base.binding, base.offset + tensor.home.offset});
+      bytes[tensor.written] += tensor.bytes;
     }
-    StrAppend(launches, "// Launch ", i, ": program ", entry->second, ", ", programs[i].entry, ", ",
-              DescribeWork(graph.groups[batches[i][0]]), ", reads ", bytes[0], ", writes ",
-              bytes[1], ", for ", Label(graph, batches[i]), "\n");
   }
-  return launches + sources;
-}
-
-Job JobOf(const KernelCode& code, const Locations& locations) {
-  Job job{{}, code.params, code.host_scalars, code.groups};
-  for (const KernelCode::Tensor& tensor : code.tensors) {
-    const Location base = locations.at(tensor.home.node);
-    job.tensors.push_back({base.binding, base.offset + tensor.home.offset});
-  }
-  return job;
+  const KernelCode& first = *kernels[batch[0]];
+  const int64_t argument_bytes = 8 * first.tensors.size() + first.params.size();
+  launch.kernel_id = IdOf(first);
+  launch.group_size = first.group_size;
+  launch.uses_table = batch.size() > 1 || argument_bytes > target.chip.max_parameter_size;
+  launch.label = Label(graph, batch);
+  launch.work =
+      StrCat(DescribeSizes(graph.groups[batch[0]]), ", reads ", bytes[0], ", writes ", bytes[1]);
+  return launch;
 }
 
 }  // namespace
 
-std::unique_ptr<Plan> Compile(const Computation& computation, int num_inputs, const Target& target,
-                              std::string* listing) {
-  const Computation lowered = Lower(computation, target);
+Program Compile(const ir::Computation& computation, int num_inputs, const Target& target,
+                const Observer& observer) {
+  CheckTypes(computation, target.chip);
+  const ir::Computation lowered = WithOwnRoots(RunPasses(computation, target, observer));
   const FusedGraph graph = Fuse(lowered);
   Kernels kernels;
   for (const Group& group : graph.groups) kernels.push_back(WriteKernel(graph, group, target));
+  const Footprints footprints = FootprintsOf(kernels);
+  const std::vector<Batch> batches = Order(graph.groups, footprints);
 
-  std::vector<Batch> batches;
-  std::vector<std::shared_ptr<runtime::Kernel>> built;
-  do {
-    batches = Schedule(graph.groups, kernels);
-    std::vector<runtime::ProgramSource> programs;
-    for (const Batch& batch : batches) {
-      const KernelCode& code = *kernels[batch[0]];
-      programs.push_back(UsesTable(batch, code, target) ? BatchProgram(code) : DirectProgram(code));
-    }
-    if (listing) *listing = List(graph, kernels, batches, programs);
-    built = target.device->programs().Build(programs);
-  } while (RewriteOversized(graph, batches, built, target, kernels));
-
+  Program program;
+  program.options = StandardBuildOptions(target.chip.has_exact_division);
   ir::Nodes outputs;
   for (const ir::Node* output : lowered.outputs) outputs.push_back(graph.HomeOf(output).node);
-  Plan::Contents contents;
   const Locations locations =
-      LayOutMemory(kernels, batches, num_inputs, outputs, *target.device, contents);
-  for (size_t i = 0; i < batches.size(); ++i) {
-    const KernelCode& code = *kernels[batches[i][0]];
-    std::vector<Job> jobs;
-    for (int id : batches[i]) jobs.push_back(JobOf(*kernels[id], locations));
-    contents.launches.emplace_back(built[i], code.group_size, std::move(jobs),
-                                   UsesTable(batches[i], code, target), Label(graph, batches[i]));
+      LayOutMemory(footprints, batches, num_inputs, outputs, target, program.memory);
+  std::map<std::pair<int, bool>, int> sources;
+  for (const Batch& batch : batches) {
+    Program::Launch& launch =
+        program.launches.emplace_back(LaunchOf(graph, kernels, batch, locations, target));
+    const auto [entry, is_new] =
+        sources.try_emplace({footprints[batch[0]]->body, launch.uses_table}, sources.size());
+    launch.source = entry->second;
+    if (is_new)
+      program.sources.push_back(
+          (launch.uses_table ? BatchProgram : DirectProgram)(*kernels[batch[0]]));
   }
-  return std::make_unique<Plan>(*target.device, std::move(contents));
+  return program;
+}
+
+Target ExampleTarget(const Family& family) {
+  Target target(family, family.example);
+  for (const Form* form : family.matrix_forms) {
+    for (const auto& [dtype, instruction] : form->unit->instructions) {
+      if (const auto largest = LargestTiling(*form, dtype, family.core_local_memory))
+        target.proven_local_bytes[{form, dtype}] = largest->LocalBytes(dtype);
+    }
+  }
+  return target;
 }
 
 }  // namespace tf_opencl::compiler

@@ -1,21 +1,22 @@
-// From the IR to a plan.
+// From the IR and a target to a program. Nothing here touches a device, or reads a setting.
 
 #ifndef TF_OPENCL_CC_COMPILER_COMPILE_H_
 #define TF_OPENCL_CC_COMPILER_COMPILE_H_
 
-#include <memory>
-#include <string>
-
-#include "cc/compiler/computation.h"
-#include "cc/compiler/plan.h"
-#include "cc/compiler/target.h"
+#include "cc/compiler/program.h"
+#include "cc/ir/computation.h"
+#include "cc/passes/pipeline.h"
+#include "cc/target/target.h"
 
 namespace tf_opencl::compiler {
 
 // The computation's graph must be the current one. Its inputs have slots below `num_inputs`, and
-// no output or variable is empty. If `listing` is given, it receives the launches and the source.
-std::unique_ptr<Plan> Compile(const Computation& computation, int num_inputs, const Target& target,
-                              std::string* listing = nullptr);
+// no output or variable is empty.
+Program Compile(const ir::Computation& computation, int num_inputs, const Target& target,
+                const Observer& observer = {});
+
+// The family's example chip, with all that probes would find on it.
+Target ExampleTarget(const Family& family);
 
 }  // namespace tf_opencl::compiler
 

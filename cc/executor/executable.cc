@@ -1,11 +1,12 @@
 #include "cc/executor/executable.h"
 
 #include <cstring>
+#include <optional>
 #include <utility>
 
 #include "cc/base/settings.h"
-#include "cc/compiler/compile.h"
 #include "cc/executor/dump.h"
+#include "cc/executor/targets.h"
 #include "cc/ir/evaluate.h"
 
 namespace tf_opencl::executor {
@@ -32,7 +33,7 @@ Executable::Executable(const graph::Subgraph& subgraph, std::shared_ptr<ir::Grap
                        const Invocation& invocation)
     : counter_step_(recording.counter_step) {
   using Kind = Output::Kind;
-  compiler::Computation computation;
+  ir::Computation computation;
   for (size_t i = 0; i < recording.outputs.size(); ++i) {
     const ir::Value& value = recording.outputs[i];
     const bool to_host = subgraph.outputs[i].in_host_memory;
@@ -55,12 +56,11 @@ Executable::Executable(const graph::Subgraph& subgraph, std::shared_ptr<ir::Grap
       computation.updates.push_back({arguments[i].node(), recording.assigned[i].node()});
   }
 
-  const bool dumps = subgraph.is_cluster && !GetSettings().dump_dir.empty();
-  std::string listing;
-  plan_ = compiler::Compile(computation, num_slots,
-                            compiler::TargetFor(invocation.device, invocation.allow_tf32),
-                            dumps ? &listing : nullptr);
-  if (dumps) Dump(subgraph, invocation.arguments, listing);
+  std::optional<Dump> dump;
+  if (!GetSettings().dump_dir.empty()) dump.emplace(subgraph, invocation.arguments);
+  plan_ = std::make_unique<Plan>(invocation.device, computation, num_slots,
+                                 TargetFor(invocation.device, invocation.allow_tf32, computation),
+                                 dump ? &*dump : nullptr);
 }
 
 void Executable::Run(Invocation& invocation, Bindings bindings) const {

@@ -8,14 +8,14 @@
 #include <string>
 #include <vector>
 
-#include "cc/compiler/plan.h"
 #include "cc/executor/invocation.h"
+#include "cc/executor/plan.h"
 #include "cc/executor/recording.h"
 #include "cc/ir/graph.h"
 
 namespace tf_opencl::executor {
 
-using Bindings = std::vector<compiler::Binding>;
+using Bindings = std::vector<Binding>;
 
 class Executable {
  public:
@@ -38,7 +38,7 @@ class Executable {
 
   std::vector<Output> outputs_;
   std::shared_ptr<ir::Graph> graph_;  // Only while an output is evaluated.
-  std::unique_ptr<compiler::Plan> plan_;
+  std::unique_ptr<Plan> plan_;
   uint64_t counter_step_;
 };
 

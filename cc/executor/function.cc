@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "cc/compiler/compile.h"
+#include "cc/executor/targets.h"
 
 namespace tf_opencl::executor {
 namespace {
@@ -25,7 +25,7 @@ struct Question {
   }
 
   int slot;
-  std::unique_ptr<compiler::Plan> plan;
+  std::unique_ptr<Plan> plan;
   int64_t bytes;
 };
 
@@ -56,7 +56,7 @@ class Function::Request {
       const bool is_variable = ports[i].dtype == ir::DType::kResource;
       const bool on_host = ports[i].in_host_memory && !is_variable;
       const bool exists = ir::NumElements(argument.shape) > 0;
-      compiler::Binding& binding = bindings_.emplace_back();
+      Binding& binding = bindings_.emplace_back();
       if (on_host) {
         binding.host = argument.data;
       } else if (exists) {
@@ -109,9 +109,11 @@ class Function::Request {
 
   std::string Read(const ir::Node* node) {
     if (!node->on_host) {
-      const compiler::Target target =
-          compiler::TargetFor(invocation_.device, invocation_.allow_tf32);
-      return Ask({0, compiler::Compile({{node}, {}}, bindings_.size(), target), node->bytes()});
+      runtime::Device& device = invocation_.device;
+      const ir::Computation computation{{node}, {}};
+      auto plan = std::make_unique<Plan>(device, computation, bindings_.size(),
+                                         TargetFor(device, invocation_.allow_tf32, computation));
+      return Ask({0, std::move(plan), node->bytes()});
     }
     for (const ir::Node* ancestor : node->is_known ? ir::Nodes() : ir::Ancestors({node})) {
       const auto* input = ancestor->As<ir::InputNode>();

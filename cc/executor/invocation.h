@@ -5,7 +5,6 @@
 
 #include <vector>
 
-#include "cc/compiler/launch.h"
 #include "cc/ir/dtype.h"
 #include "cc/ir/shape.h"
 #include "cc/runtime/device.h"

@@ -17,6 +17,10 @@ double WorkOf(const ir::Node& node) {
   if (node.As<ir::ReduceNode>()) return node.operands[0]->size;
   if (const auto* product = node.As<ir::ProductNode>())
     return size + size * product->k / kMultiplyAddsPerElement;
+  if (const auto* convolution = node.As<ir::ConvolutionNode>()) {
+    return size + convolution->multiplications() /
+                      (convolution->is_depthwise() ? 1 : kMultiplyAddsPerElement);
+  }
   if (const auto* routine = node.As<ir::RoutineNode>()) {
     int64_t largest = routine->items;
     for (const ir::Node* operand : node.operands) largest = std::max(largest, operand->size);

@@ -2,7 +2,8 @@
 
 #include "cc/graph/clustering.h"
 
-#include <cstdio>
+#include <doctest/doctest.h>
+
 #include <random>
 
 #include "cc/graph/dataflow.h"
@@ -65,7 +66,7 @@ int ClusterAndCheck(const std::string& bytes) {
   return clusters;
 }
 
-void Run() {
+TEST_CASE("random graphs are clustered, and damaged ones rejected") {
   int clusters = 0, rejected = 0;
   for (int i = 0; i < 200; ++i) {
     const std::string bytes = RandomGraph().Encode();
@@ -81,11 +82,9 @@ void Run() {
       }
     }
   }
-  Ensure(clusters > 200 && rejected > 200, "the test has lost its edge");
-  std::printf("%d clusters made, %d damaged graphs rejected\n", clusters, rejected);
+  CHECK(clusters > 200);
+  CHECK(rejected > 200);
 }
 
 }  // namespace
 }  // namespace tf_opencl::graph
-
-int main() { tf_opencl::graph::Run(); }

@@ -161,7 +161,8 @@ bool CanEvaluate(const Node& node) {
   if (const auto* input = node.As<InputNode>()) return input->in_host_memory;
   if (node.As<ConstantNode>()) return true;
   if (node.size > kMaxElements || SizeOf(node.dtype) > 8) return false;
-  if (node.As<ProductNode>() || node.As<RoutineNode>() || node.Is(MapOp::kCall)) return false;
+  if (node.As<ProductNode>() || node.HasResults() || node.Is(MapOp::kCall)) return false;
+  if (node.As<ConvolutionNode>() || node.As<PlaceholderNode>()) return false;
   if (node.As<ReduceNode>() && node.As<ReduceNode>()->parts > 1) return false;
   const bool computes = node.As<MapNode>() || node.As<ReduceNode>();
   if (computes && !IsExact(node.dtype)) return false;

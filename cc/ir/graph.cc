@@ -7,6 +7,7 @@
 
 #include "cc/base/error.h"
 #include "cc/ir/evaluate.h"
+#include "cc/ir/fields.h"
 
 namespace tf_opencl::ir {
 namespace {
@@ -15,52 +16,33 @@ thread_local Graph* current_graph = nullptr;
 
 // Writes out all that tells one node from another.
 struct KeyWriter {
-  template <typename... T>
-  void Put(T... numbers) {
-    for (int64_t number : {static_cast<int64_t>(numbers)...}) {
-      key.append(reinterpret_cast<const char*>(&number), sizeof number);
+  template <typename T>
+  void operator()(const T& value) {
+    if constexpr (std::is_class_v<T>) {
+      ForEachField(value, *this);
+    } else {
+      key.append(reinterpret_cast<const char*>(&value), sizeof value);
     }
   }
-  void PutText(const std::string& text) {
+  template <typename T>
+  void operator()(const std::vector<T>& items) {
+    Put(items.size());
+    for (const T& item : items) Put(item);
+  }
+  void operator()(const std::map<std::string, std::string>& entries) {
+    Put(entries.size());
+    for (const auto& [name, value] : entries) Put(name, value);
+  }
+  void operator()(const std::string& text) {
     Put(text.size());
     key += text;
   }
+  void operator()(const Value& value) { Put(value.node(), value.shape()); }
+  void operator()(const std::shared_ptr<const List>& list) { Put(list.get()); }
 
-  void operator()(const InputNode& input) { Put(input.slot); }
-  void operator()(const IotaNode&) {}
-  void operator()(const ConcatNode& concat) { Put(concat.rows); }
-  void operator()(const GatherNode& gather) { Put(gather.columns); }
-  void operator()(const ResultNode& result) { Put(result.output); }
-  void operator()(const ListNode& list) { Put(reinterpret_cast<intptr_t>(list.list.get())); }
-  void operator()(const CopyNode& copy) { Put(copy.tag); }
-  void operator()(const ProductNode& p) {
-    Put(p.batch, p.m, p.n, p.k, p.parts, p.in_full_precision);
-  }
-  void operator()(const ReduceNode& r) {
-    Put(r.reduction, r.length, r.inner, r.is_window, r.parts, r.method);
-  }
-  void operator()(const ConstantNode& constant) {
-    Put(constant.is_literal);
-    PutText(constant.bytes);
-  }
-  void operator()(const MapNode& map) {
-    Put(map.op);
-    PutText(map.function);
-    PutText(map.file);
-  }
-  void operator()(const ViewNode& view) {
-    Put(view.offset);
-    for (const auto& axis : view.axes) Put(axis.size, axis.stride, axis.low, axis.high);
-  }
-  void operator()(const RoutineNode& routine) {
-    Put(routine.items, routine.cooperative, routine.outputs.size(), routine.sizes.size(),
-        reinterpret_cast<intptr_t>(routine.chain.get()), routine.scratch_per_lane,
-        routine.scratch_per_group, routine.lanes);
-    for (const auto& output : routine.outputs)
-      Put(output.dtype, output.size, output.initial_operand);
-    for (int64_t size : routine.sizes) Put(size);
-    for (const std::string* text : {&routine.file, &routine.entry, &routine.source}) PutText(*text);
-    for (const auto& [name, value] : routine.defines) PutText(name + " " + value);
+  template <typename... T>
+  void Put(const T&... values) {
+    ((*this)(values), ...);
   }
 
   std::string key;
@@ -68,8 +50,7 @@ struct KeyWriter {
 
 std::string KeyOf(const Node& node) {
   KeyWriter writer;
-  writer.Put(node.detail.index(), node.dtype, node.size, node.operands.size());
-  for (const Node* operand : node.operands) writer.Put(operand->id);
+  writer.Put(node.detail.index(), node.dtype, node.size, node.operands);
   std::visit(writer, node.detail);
   return std::move(writer.key);
 }
@@ -121,7 +102,7 @@ Graph& Graph::Current() {
 }
 
 const Node* Graph::Add(Node node) {
-  if (node.size == 0 && !node.As<RoutineNode>()) node = {ConstantNode{}, node.dtype, 0};
+  if (node.size == 0 && !node.HasResults()) node = {ConstantNode{}, node.dtype, 0};
   const auto [entry, is_new] = by_key_.try_emplace(KeyOf(node));
   if (!is_new) return entry->second;
   node.id = num_nodes();
@@ -162,6 +143,41 @@ Nodes Ancestors(const Nodes& roots) {
   for (size_t i = 0; i < found.size(); ++i) visit(found[i]->operands);
   std::sort(found.begin(), found.end(), [](auto* a, auto* b) { return a->id < b->id; });
   return found;
+}
+
+Nodes FormulasOf(const ChainNode& chain) {
+  Nodes formulas;
+  for (const auto& inner : chain.inner) {
+    formulas.insert(formulas.end(), {inner.scores, inner.own.node(), inner.passing.node()});
+  }
+  for (const auto& outer : chain.outer) {
+    formulas.insert(formulas.end(), {outer.weights, outer.passing.node()});
+  }
+  if (chain.softmax) formulas.insert(formulas.end(), {chain.logits, chain.softmax});
+  return formulas;
+}
+
+Users::Users(const Nodes& roots) : nodes_(Ancestors(roots)) {
+  if (nodes_.empty()) return;
+  users_.resize(nodes_.back()->id + 1);
+  for (const Node* root : roots) users_[root->id].push_back(nullptr);
+  for (const Node* node : nodes_) {
+    for (const Node* operand : node->operands) users_[operand->id].push_back(node);
+  }
+}
+
+const Node* ResultOf(const Node* call, int number) {
+  if (const auto* routine = call->As<RoutineNode>()) {
+    const RoutineNode::Output& output = routine->outputs.at(number);
+    return AddNode(ResultNode{number}, output.dtype, output.size, {call});
+  }
+  const ChainNode& chain = *call->As<ChainNode>();
+  const int64_t rows = chain.batch * chain.own_size();
+  if (number >= static_cast<int>(chain.outer.size())) {
+    return AddNode(ResultNode{number}, DType::kFloat32, rows, {call});
+  }
+  const ChainNode::Outer& outer = chain.outer[number];
+  return AddNode(ResultNode{number}, outer.dtype, rows * outer.passing.dim(2), {call});
 }
 
 Nodes Rewrite(const Nodes& roots, const std::function<const Node*(const Node*)>& replace) {

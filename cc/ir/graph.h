@@ -55,8 +55,29 @@ Value Input(const InputNode& input, DType dtype, Dims shape);
 // own.
 const Node* PrivateCopy(const Node* node);
 
+// A result of a routine or a chain.
+const Node* ResultOf(const Node* call, int number);
+
+// All the nodes that a chain names.
+Nodes FormulasOf(const ChainNode& chain);
+
 // The roots and all that they depend on, operands first.
 Nodes Ancestors(const Nodes& roots);
+
+// Who reads each ancestor of some roots.
+class Users {
+ public:
+  explicit Users(const Nodes& roots);
+
+  const Nodes& ancestors() const { return nodes_; }
+  // One entry for each use. Being a root is a use by null.
+  const Nodes& Of(const Node* node) const { return users_[node->id]; }
+  bool HasOne(const Node* node) const { return Of(node).size() == 1; }
+
+ private:
+  Nodes nodes_;
+  std::vector<Nodes> users_;
+};
 
 // Passes each ancestor of `roots` through `replace`, after its operands have been replaced.
 // Returns what the roots became.

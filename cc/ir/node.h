@@ -13,10 +13,11 @@
 #include "cc/ir/dtype.h"
 #include "cc/ir/reduce.h"
 #include "cc/ir/shape.h"
+#include "cc/ir/value.h"
+#include "cc/ir/window.h"
 
 namespace tf_opencl::ir {
 
-struct Chain;
 struct List;
 
 // A tensor that is bound anew for each run.
@@ -131,6 +132,8 @@ struct ProductNode {
   int64_t k;
   int64_t parts = 1;
   bool in_full_precision = false;  // Never TF32.
+
+  double multiplications() const { return static_cast<double>(batch) * m * n * k; }
 };
 
 // Has no elements of its own: see ResultNode. Its operands are the inputs, followed by a private
@@ -150,14 +153,74 @@ struct RoutineNode {
   Dims sizes;
   int64_t items;
   bool cooperative;
-  // If set, the compiler writes the code (see chain.h).
-  std::shared_ptr<const Chain> chain = {};
   int scratch_per_lane = 0;
   int scratch_per_group = 0;
   int lanes = 0;
 };
 
-// An output of the routine that is operand 0.
+// Products of matrices that are themselves functions of products, as in attention and its
+// gradients. The matrices in the middle, [batch, queries, keys], are never stored. Like a routine,
+// it has results in place of elements.
+//
+// Each result has a row for each position on the chain's own axis, which is the queries or the
+// keys, and is a sum over the other, passing axis. A matrix is [batch, its axis, depth].
+//
+// The nodes and values in here are formulas, which are computed inside the chain's kernel. They
+// reach the rest of the graph only through placeholders.
+struct ChainNode {
+  // The placeholder `scores` means own x passing^T.
+  struct Inner {
+    const Node* scores;
+    Value own, passing;
+  };
+  // A result, of type `dtype`: the formula `weights` times `passing`.
+  struct Outer {
+    const Node* weights;
+    Value passing;
+    DType dtype;
+  };
+
+  int64_t own_size() const { return owns_keys ? keys : queries; }
+  int64_t passing_size() const { return owns_keys ? queries : keys; }
+  int num_results() const { return static_cast<int>(outer.size()) + (softmax ? 2 : 0); }
+
+  int64_t batch, queries, keys;
+  bool owns_keys = false;
+  std::vector<Inner> inner = {};
+  std::vector<Outer> outer = {};
+  // If set, the placeholder `softmax` means the softmax of the formula `logits` over the keys, and
+  // the weights are proportional to it. Two more results then hold each query's largest logit, and
+  // the binary logarithm of its sum of exp(logit - largest).
+  const Node* logits = nullptr;
+  const Node* softmax = nullptr;
+};
+
+// In a formula, one of the operands of the node that has the formula, or else one of the values
+// that this node supplies.
+struct PlaceholderNode {
+  int number;
+  bool is_operand;
+};
+
+// A convolution or one of its gradients, whose method is yet to be chosen. Of the image, the filter
+// and the output, it computes one from the other two, as convolution.h has them.
+struct ConvolutionNode {
+  enum class Direction { kForward, kInput, kFilter };
+
+  Dims image() const { return JoinDims({{batch}, window.input, {channels}}); }
+  Dims filter() const { return JoinDims({window.taps, {channels / groups, features}}); }
+  Dims output() const { return window.OutputShape(batch, features); }
+  bool is_depthwise() const { return groups > 1 && groups == channels; }
+  double multiplications() const {
+    return static_cast<double>(batch) * NumElements(window.output) * NumElements(filter());
+  }
+
+  Direction direction;
+  int64_t batch, channels, features, groups;
+  Window window;
+};
+
+// A result of the routine or chain that is operand 0.
 struct ResultNode {
   int output;
 };
@@ -173,15 +236,16 @@ struct ListNode {
 };
 
 struct Node {
-  using Detail =
-      std::variant<InputNode, ConstantNode, IotaNode, MapNode, ViewNode, ConcatNode, GatherNode,
-                   ReduceNode, ProductNode, RoutineNode, ResultNode, CopyNode, ListNode>;
+  using Detail = std::variant<InputNode, ConstantNode, IotaNode, MapNode, ViewNode, ConcatNode,
+                              GatherNode, ReduceNode, ProductNode, RoutineNode, ChainNode,
+                              PlaceholderNode, ConvolutionNode, ResultNode, CopyNode, ListNode>;
 
   template <typename T>
   const T* As() const {
     return std::get_if<T>(&detail);
   }
   bool Is(MapOp op) const { return As<MapNode>() && As<MapNode>()->op == op; }
+  bool HasResults() const { return As<RoutineNode>() || As<ChainNode>(); }
   int64_t bytes() const { return size * SizeOf(dtype); }
 
   Detail detail;
@@ -197,6 +261,25 @@ struct Node {
 };
 
 using Nodes = std::vector<const Node*>;
+
+// Whether the node's memory, if it has any, starts at a multiple of kVectorAlignment.
+inline bool IsAligned(const Node* node) {
+  const auto* input = node->As<InputNode>();
+  return !input || input->aligned || input->in_host_memory;
+}
+
+inline bool IsGiven(const Node* node) { return node->As<InputNode>() || node->As<ConstantNode>(); }
+
+// A concatenation whose operands are written in place.
+inline bool IsAssembled(const Node* node) {
+  return node->As<ConcatNode>() && node->As<ConcatNode>()->in_place;
+}
+
+// The tensor that `node` is a view of, or else the node itself.
+inline const Node* UnderViews(const Node* node) {
+  while (node->As<ViewNode>()) node = node->operands[0];
+  return node;
+}
 
 }  // namespace tf_opencl::ir
 

@@ -17,7 +17,6 @@ Values Call(const Routine& routine, bool copies) {
                    routine.sizes,
                    routine.items,
                    routine.cooperative,
-                   routine.chain,
                    routine.scratch_per_lane,
                    routine.scratch_per_group,
                    routine.lanes};

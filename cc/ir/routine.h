@@ -5,15 +5,12 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "cc/ir/value.h"
 
 namespace tf_opencl::ir {
-
-struct Chain;
 
 // Calls a plain function of kernels/<file>.cl once for each item:
 //
@@ -61,7 +58,6 @@ struct Routine {
   int scratch_per_group = 0;
   // If not 0, the power of two of work-items that an item has use for.
   int lanes = 0;
-  std::shared_ptr<const Chain> chain;  // In place of code.
 };
 
 Values Run(const Routine& routine);

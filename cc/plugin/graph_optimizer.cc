@@ -6,7 +6,7 @@
 
 #include "cc/base/settings.h"
 #include "cc/graph/clustering.h"
-#include "cc/graph/suspension.h"
+#include "cc/graph/exporting.h"
 #include "cc/plugin/catalog.h"
 #include "cc/plugin/handles.h"
 #include "cc/plugin/status.h"
@@ -42,7 +42,7 @@ void WaiveXla(graph::GraphDef& graph) {
 }
 
 std::string Optimized(std::string_view bytes, const TF_GrapplerItem* item) {
-  if (graph::ClusteringIsSuspended()) return std::string(bytes);
+  if (graph::IsExporting()) return std::string(bytes);
   graph::GraphDef graph = graph::GraphDef::Parse(bytes);
   WaiveXla(graph);
   // A check waits for the device at each op, which would undo a cluster anyway.

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "cc/graph/suspension.h"
+#include "cc/graph/exporting.h"
 #include "cc/plugin/failure_trap.h"
 #include "cc/plugin/status.h"
 #include "tensorflow/c/experimental/stream_executor/stream_executor.h"
@@ -215,7 +215,7 @@ void GetDeviceCount(const SP_Platform*, int* count, TF_Status*) {
   *count = 0;
   // The TFLite converter restores variables in a session of its own and reads them as host memory.
   // It hides GPUs from that session, but not plug-ins.
-  if (graph::ClusteringIsSuspended()) return;
+  if (graph::IsExporting()) return;
   Guard(Status().get(), [&] { *count = runtime::Devices().size(); });
 }
 

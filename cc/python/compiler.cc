@@ -1,17 +1,17 @@
-// Switches of the graph pass, and the driver's compiler.
+// Switches of the graph pass, targets, and the driver's compiler.
 
 #include <string>
+#include <vector>
 
-#include "cc/base/settings.h"
-#include "cc/compiler/product/probe.h"
-#include "cc/graph/suspension.h"
+#include "cc/executor/targets.h"
+#include "cc/graph/exporting.h"
 #include "cc/python/bindings.h"
 
 namespace tf_opencl::python {
 namespace {
 
 void BuildProgram(int index, const std::string& text, const std::string& entry) {
-  runtime::ProgramSource source;
+  ProgramSource source;
   source.text = text;
   source.entry = entry;
   DeviceAt(index).programs().Build({source});
@@ -21,20 +21,28 @@ void ExpectBuilds(int index, const std::string& work) {
   DeviceAt(index).programs().ExpectMany(work);
 }
 
-void ProbeMatrixUnits(int index, const std::string& form, const std::string& dtype) {
+void ProbeMatrixUnits(int index, const std::string& dtype) {
   runtime::Device& device = DeviceAt(index);
-  const auto type = ir::DTypeNamed(dtype);
-  if (!device.info().is_gpu || GetSettings().portable) return;
-  if (!type || !(ir::IsHalf(*type) || *type == ir::DType::kFloat32)) return;
-  for (compiler::Form known : {compiler::Form::kWgmma, compiler::Form::kMma}) {
-    if (Name(known) == form) compiler::ProvenLocalBytes(device, known, *type);
-  }
+  compiler::Target target = executor::UnprobedTarget(device, /*allow_tf32=*/true);
+  if (const auto type = ir::DTypeNamed(dtype)) executor::AddMatrixUnits(device, *type, target);
+}
+
+std::vector<std::string_view> Targets() {
+  std::vector<std::string_view> names;
+  for (const compiler::Family& family : compiler::Families()) names.push_back(family.name);
+  return names;
+}
+
+std::string_view TargetOf(int index) {
+  return executor::UnprobedTarget(DeviceAt(index), /*allow_tf32=*/false).family->name;
 }
 
 TF_OPENCL_BINDINGS(module) {
-  module.def("suspend_clustering", graph::SuspendClustering);
+  module.def("suspend_clustering", graph::MarkExport);
   module.def("expect_builds", ExpectBuilds, WithoutGil());
   module.def("probe_matrix_units", ProbeMatrixUnits, WithoutGil());
+  module.def("targets", Targets);
+  module.def("target_of", TargetOf, WithoutGil());
   module.def("build_program", BuildProgram, WithoutGil());
 }
 

@@ -31,7 +31,8 @@ py::dict Counters(int index) {
                   "downloaded_bytes"_a = counters.downloaded_bytes,
                   "programs_compiled"_a = counters.programs_compiled,
                   "programs_from_helpers"_a = counters.programs_from_helpers,
-                  "programs_loaded"_a = counters.programs_loaded);
+                  "programs_loaded"_a = counters.programs_loaded, "plans"_a = counters.plans,
+                  "waits"_a = counters.waits);
 }
 
 py::dict MemoryStats(int index) {

@@ -5,6 +5,7 @@
 
 #include "cc/base/error.h"
 #include "cc/base/settings.h"
+#include "cc/executor/targets.h"
 #include "cc/python/bindings.h"
 
 namespace tf_opencl::python {
@@ -33,7 +34,7 @@ bool AddBinder(void (*bind)(py::module_&)) {
 
 PYBIND11_MODULE(_native, module) {
   py::register_local_exception_translator(TranslateError);
-  module.def("check_settings", [] { GetSettings(); });
+  module.def("check_settings", [] { executor::ChosenFamily(); });
   module.def("cache_dir", [] { return GetSettings().cache_dir; });
   for (auto bind : Binders()) bind(module);
 }

@@ -9,15 +9,16 @@
 
 #include "cc/base/error.h"
 #include "cc/compiler/compile.h"
-#include "cc/compiler/product/choice.h"
-#include "cc/compiler/product/product.h"
-#include "cc/compiler/product/shortcuts.h"
+#include "cc/executor/plan.h"
 #include "cc/executor/recording.h"
+#include "cc/executor/targets.h"
+#include "cc/ir/convolution.h"
 #include "cc/ir/evaluate.h"
 #include "cc/ir/graph.h"
 #include "cc/ir/ir.h"
-#include "cc/ops/nn/convolve.h"
+#include "cc/passes/passes.h"
 #include "cc/python/bindings.h"
+#include "cc/schedule/product/choice.h"
 
 namespace tf_opencl::python {
 namespace {
@@ -75,7 +76,7 @@ class DeviceArray {
 struct Program {
   void Enqueue(const std::vector<const DeviceArray*>& arrays, int times) const {
     Require(arrays.size() == bytes.size(), "expected ", bytes.size(), " arrays, the outputs last");
-    std::vector<compiler::Binding> bindings;
+    std::vector<executor::Binding> bindings;
     for (size_t i = 0; i < arrays.size(); ++i) {
       Require(arrays[i] != nullptr, "array ", i, " is None");
       bindings.push_back({arrays[i]->BufferOf(bytes[i], *device)});
@@ -85,7 +86,7 @@ struct Program {
 
   runtime::Device* device;
   Dims bytes;  // Of each input, and of each output.
-  std::shared_ptr<compiler::Plan> plan;
+  std::shared_ptr<executor::Plan> plan;
 };
 
 // Belongs to one thread at a time.
@@ -170,10 +171,11 @@ auto BinaryMethod(Value (*function)(const Value&, const Value&, Arguments...)) {
 
 std::vector<std::pair<std::string, std::vector<std::string>>> Tilings(const Lazy& x, int index,
                                                                       bool allow_tf32) {
-  const compiler::Target target = compiler::TargetFor(DeviceAt(index), allow_tf32);
-  std::vector<std::pair<std::string, std::vector<std::string>>> products;
   const ir::Graph::Scope scope(x.recording->graph);
-  for (const ir::Node* node : ir::Ancestors(ChooseShortcuts({x.value.node()}, target))) {
+  const compiler::Target target =
+      executor::TargetFor(DeviceAt(index), allow_tf32, {{x.value.node()}, {}});
+  std::vector<std::pair<std::string, std::vector<std::string>>> products;
+  for (const ir::Node* node : ir::Ancestors(ChooseConvolutions({x.value.node()}, target))) {
     if (!node->As<ir::ProductNode>() ||
         compiler::IsUnfitForTiles(*node->As<ir::ProductNode>(), target))
       continue;
@@ -186,27 +188,49 @@ std::vector<std::pair<std::string, std::vector<std::string>>> Tilings(const Lazy
   return products;
 }
 
-// The program's outputs are `x` and then `others`.
-Program Compile(const Lazy& x, int index, bool allow_tf32, const std::string& tiling,
-                std::vector<Lazy> others) {
-  const ir::Graph::Scope scope(x.recording->graph);
-  compiler::Target target = compiler::TargetFor(DeviceAt(index), allow_tf32);
-  target.tiling = tiling;
-  compiler::Computation computation;
-  Dims bytes = x.recording->input_bytes;
+// Its outputs are `x` and then `others`.
+ir::Computation ComputationOf(const Lazy& x, std::vector<Lazy> others) {
+  ir::Computation computation;
   others.insert(others.begin(), x);
   for (const Lazy& output : others) {
     Require(output.recording == x.recording, "the values belong to different recordings");
     Require(output.value.size() > 0, "the result is empty");
     computation.outputs.push_back(output.value.node());
-    bytes.push_back(output.value.node()->bytes());
   }
-  return {target.device, bytes,
-          compiler::Compile(computation, x.recording->input_bytes.size(), target)};
+  return computation;
+}
+
+Program Compile(const Lazy& x, int index, bool allow_tf32, const std::string& tiling,
+                const std::vector<Lazy>& others) {
+  const ir::Graph::Scope scope(x.recording->graph);
+  const ir::Computation computation = ComputationOf(x, others);
+  runtime::Device& device = DeviceAt(index);
+  compiler::Target target = executor::TargetFor(device, allow_tf32, computation);
+  target.tiling = tiling;
+  Dims bytes = x.recording->input_bytes;
+  const int num_inputs = bytes.size();
+  for (const ir::Node* output : computation.outputs) bytes.push_back(output->bytes());
+  return {&device, bytes,
+          std::make_shared<executor::Plan>(device, computation, num_inputs, target)};
+}
+
+// The programs for a family's example, and the options to build them with. It needs no device.
+std::pair<std::vector<ProgramSource>, std::string> Sources(const Lazy& x, const std::string& family,
+                                                           bool allow_tf32,
+                                                           const std::vector<Lazy>& others,
+                                                           const std::string& tiling) {
+  const ir::Graph::Scope scope(x.recording->graph);
+  compiler::Target target = compiler::ExampleTarget(compiler::FamilyNamed(family));
+  executor::ApplySettings(target);
+  target.allow_tf32 = allow_tf32;
+  target.tiling = tiling;
+  const compiler::Program program =
+      compiler::Compile(ComputationOf(x, others), x.recording->input_bytes.size(), target);
+  return {program.sources, program.options};
 }
 
 void BindConvolutions(py::module_& module, py::class_<Lazy>& lazy) {
-  using ops::Window;
+  using ir::Window;
   py::class_<Window>(module, "Window")
       .def(py::init([](const Dims& input, const Dims& taps, const Dims& strides, const Dims& before,
                        const Dims& output) {
@@ -216,9 +240,9 @@ void BindConvolutions(py::module_& module, py::class_<Lazy>& lazy) {
              return Window{input, taps, strides, Dims(input.size(), 1), before, output};
            }),
            "input"_a, "taps"_a, "strides"_a, "before"_a, "output"_a);
-  lazy.def("convolve", BinaryMethod(ops::Convolve))
-      .def("input_gradient", BinaryMethod(ops::ConvolveInputGradient))
-      .def("filter_gradient", BinaryMethod(ops::ConvolveFilterGradient));
+  lazy.def("convolve", BinaryMethod(ir::Convolve))
+      .def("input_gradient", BinaryMethod(ir::ConvolveInputGradient))
+      .def("filter_gradient", BinaryMethod(ir::ConvolveFilterGradient));
 }
 
 TF_OPENCL_BINDINGS(module) {
@@ -229,6 +253,14 @@ TF_OPENCL_BINDINGS(module) {
       .def("poison", &DeviceArray::Poison);
   py::class_<Program>(module, "Program")
       .def("enqueue", &Program::Enqueue, "arrays"_a, "times"_a = 1, WithoutGil());
+  py::class_<ProgramSource>(module, "ProgramSource")
+      .def_readonly("text", &ProgramSource::text)
+      .def_readonly("entry", &ProgramSource::entry)
+      .def_property_readonly("binary_edits", [](const ProgramSource& source) {
+        std::vector<std::pair<std::string, std::string>> edits;
+        for (const auto& [from, to] : source.binary_edits) edits.emplace_back(from, to);
+        return edits;
+      });
   py::class_<Recording, std::shared_ptr<Recording>>(module, "Recording")
       .def(py::init())
       .def("input", AddInput, "dtype"_a, "shape"_a)
@@ -251,13 +283,15 @@ TF_OPENCL_BINDINGS(module) {
       .def("__mul__", BinaryMethod(+[](const Value& x, const Value& y) { return x * y; }))
       .def("__truediv__", BinaryMethod(+[](const Value& x, const Value& y) { return x / y; }))
       .def("tilings", Tilings, "index"_a, "allow_tf32"_a, WithoutGil())
+      .def("sources", Sources, "target"_a, "allow_tf32"_a, "others"_a = std::vector<Lazy>(),
+           "tiling"_a = "", WithoutGil())
       .def("compile", Compile, "index"_a, "allow_tf32"_a, "tiling"_a = "",
            "others"_a = std::vector<Lazy>(), WithoutGil());
   BindConvolutions(module, lazy);
   module.def(
       "set_tuning_table",
       [](int index, compiler::TuningTable table) {
-        compiler::SetTuningTable(DeviceAt(index), std::move(table));
+        executor::SetTuningTable(DeviceAt(index), std::move(table));
       },
       "index"_a, "table"_a);
 }

@@ -9,7 +9,7 @@
 
 #include "cc/runtime/build_service.h"
 #include "cc/runtime/child_process.h"
-#include "cc/runtime/testing.h"
+#include "cc/runtime/fixtures.h"
 
 namespace tf_opencl::runtime::testing {
 namespace {
@@ -51,7 +51,7 @@ bool Eventually(const std::function<bool()>& holds) {
 std::string Build(BuildHelpers& helpers, const ProgramSource& source = kAddProgram) {
   bool built_here = false;
   const auto binary = helpers.Build(source, [&] { built_here = true; });
-  EXPECT(built_here != binary.has_value());
+  REQUIRE(built_here != binary.has_value());
   return binary.value_or("");
 }
 
@@ -59,26 +59,26 @@ bool Serves(BuildHelpers& helpers) {
   return Eventually([&] { return !Build(helpers).empty(); });
 }
 
-void TheRealHelperBuilds() {
+TEST_CASE("the real helper builds") {
   const auto device = NewDevice();
   BuildHelpers helpers(device->info(), Playing("real"));
   helpers.Start(1);
-  EXPECT(Serves(helpers));
+  REQUIRE(Serves(helpers));
   // An error is left to this process, which shows the log. The helper stays.
-  EXPECT(Build(helpers, {"nonsense", "add"}).empty() && !Build(helpers).empty());
+  REQUIRE((Build(helpers, {"nonsense", "add"}).empty() && !Build(helpers).empty()));
 }
 
-void TheRealHelperSaysWhyItCannot() {
+TEST_CASE("the real helper says why it cannot") {
   setenv("ROLE", "real", 1);
   const ChildProcess helper("/proc/self/exe");
-  EXPECT(Send(helper.socket(), Greeting({})));
-  EXPECT(StartsWith(Receive(helper.socket()).value().at(0), "it doesn't find the device"));
+  REQUIRE(Send(helper.socket(), Greeting({})));
+  REQUIRE(StartsWith(Receive(helper.socket()).value().at(0), "it doesn't find the device"));
 }
 
-void EachCallerGetsItsOwnAnswer() {
+TEST_CASE("each caller gets its own answer") {
   BuildHelpers helpers({}, Playing("echo", 3));
   helpers.Start(3);
-  EXPECT(Serves(helpers));
+  REQUIRE(Serves(helpers));
   std::atomic<int> right{0};
   std::vector<std::thread> threads;
   for (int i = 0; i < 12; ++i) {
@@ -87,66 +87,63 @@ void EachCallerGetsItsOwnAnswer() {
     });
   }
   for (std::thread& thread : threads) thread.join();
-  EXPECT(right == 12);
+  REQUIRE(right == 12);
 }
 
-void AFaultyHelperCostsOnlyTime() {
+TEST_CASE("a faulty helper costs only time") {
   for (const char* role : {"mute", "stranger", "crash", "hang", "noise"}) {
     BuildHelpers::Options options = Playing(role);
     options.patience = milliseconds(300);
     BuildHelpers helpers({}, options);
     helpers.Start(1);
     for (int i = 0; i < 20; ++i) {
-      EXPECT(Build(helpers).empty());
+      REQUIRE(Build(helpers).empty());
       std::this_thread::sleep_for(milliseconds(10));
     }
-    EXPECT(Eventually([&] { return Build(helpers).empty() && !HasChildren(); }));
+    REQUIRE(Eventually([&] { return Build(helpers).empty() && !HasChildren(); }));
   }
   BuildHelpers helpers({}, {"/no/such/program", 2, ""});
   helpers.Start(2);
-  EXPECT(Build(helpers).empty());
+  REQUIRE(Build(helpers).empty());
 }
 
-void IdleHelpersLeaveAndComeBack() {
+TEST_CASE("idle helpers leave and come back") {
   BuildHelpers::Options options = Playing("echo");
   options.idle_time = milliseconds(200);
   BuildHelpers helpers({}, options);
   for (int round = 0; round < 2; ++round) {
-    EXPECT(Eventually([&] { return helpers.Start(1), !Build(helpers).empty(); }));
-    EXPECT(Eventually([] { return !HasChildren(); }));
+    REQUIRE(Eventually([&] { return helpers.Start(1), !Build(helpers).empty(); }));
+    REQUIRE(Eventually([] { return !HasChildren(); }));
   }
 }
 
-void DismissalEndsEvenThoseThatHang() {
+TEST_CASE("dismissal ends even those that hang") {
   BuildHelpers helpers({}, Playing("mute", 2));
   helpers.Start(2);
-  EXPECT(Eventually(HasChildren) && helpers.Dismiss() && !HasChildren());
+  REQUIRE((Eventually(HasChildren) && helpers.Dismiss() && !HasChildren()));
   helpers.Start(2);
-  EXPECT(!helpers.Dismiss());
+  REQUIRE(!helpers.Dismiss());
 }
 
-void ProcessesShareTheLimit() {
+TEST_CASE("processes share the limit") {
   const TemporaryFolder seats;
   BuildHelpers::Options options = Playing("echo");
   options.seats = seats.path();
   BuildHelpers first({}, options), second({}, options);
   first.Start(1);
-  EXPECT(Serves(first));
+  REQUIRE(Serves(first));
   second.Start(1);
   std::this_thread::sleep_for(milliseconds(200));
-  EXPECT(Build(second).empty());
+  REQUIRE(Build(second).empty());
   first.Dismiss();
-  EXPECT(Eventually([&] { return second.Start(1), !Build(second).empty(); }));
+  REQUIRE(Eventually([&] { return second.Start(1), !Build(second).empty(); }));
 }
+
+// Run with a ROLE, this program stands in for a helper and never reaches the tests.
+const bool kPlayed = [] {
+  if (const char* role = getenv("ROLE")) Play(role);
+  return false;
+}();
 
 }  // namespace
 }  // namespace tf_opencl::runtime::testing
-
-int main() {
-  using namespace tf_opencl::runtime::testing;
-  if (const char* role = getenv("ROLE")) Play(role);
-  return RunTests({TEST(TheRealHelperBuilds), TEST(TheRealHelperSaysWhyItCannot),
-                   TEST(EachCallerGetsItsOwnAnswer), TEST(AFaultyHelperCostsOnlyTime),
-                   TEST(IdleHelpersLeaveAndComeBack), TEST(DismissalEndsEvenThoseThatHang),
-                   TEST(ProcessesShareTheLimit)});
-}

@@ -1,17 +1,15 @@
 #include "cc/runtime/compiler_quirks.h"
 
+#include "cc/base/program_source.h"
 #include "cc/base/replace.h"
 #include "cc/base/strings.h"
 
 namespace tf_opencl::runtime {
 
-// No fast-math option belongs here: models rely on infinities and NaN. Some drivers print their
-// warnings to the user's terminal.
 std::string BuildOptions(const DeviceInfo& device) {
   // The simulator doesn't know some of the instructions that its own optimizer and inliner emit.
   if (device.platform == "Oclgrind") return "-cl-std=CL1.2 -w -cl-opt-disable -Dalways_inline=";
-  return StrCat("-cl-std=CL1.2 -w",
-                device.has_exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+  return StandardBuildOptions(device.has_exact_division);
 }
 
 // Hints on nested loops can make Rusticl's front end emit invalid SPIR-V, on which Rusticl aborts

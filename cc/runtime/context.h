@@ -26,6 +26,8 @@ class Context {
     std::atomic<int64_t> programs_compiled{0};
     std::atomic<int64_t> programs_from_helpers{0};
     std::atomic<int64_t> programs_loaded{0};
+    std::atomic<int64_t> plans{0};
+    std::atomic<int64_t> waits{0};
   };
 
   explicit Context(FoundDevice device);

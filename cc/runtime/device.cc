@@ -54,9 +54,17 @@ ProgramCache& Device::programs() { return state_->programs; }
 
 Counters Device::counters() const {
   const Context::Totals& totals = state_->context->totals();
-  return {totals.launches,          totals.uploaded_bytes,        totals.downloaded_bytes,
-          totals.programs_compiled, totals.programs_from_helpers, totals.programs_loaded};
+  return {totals.launches,
+          totals.uploaded_bytes,
+          totals.downloaded_bytes,
+          totals.programs_compiled,
+          totals.programs_from_helpers,
+          totals.programs_loaded,
+          totals.plans,
+          totals.waits};
 }
+
+void Device::CountPlan() { ++state_->context->totals().plans; }
 
 const std::vector<Device*>& Devices() { return GetMachine().devices; }
 const std::vector<std::string>& SkippedDevices() { return GetMachine().skipped; }

@@ -23,6 +23,8 @@ struct Counters {
   int64_t programs_compiled = 0;
   int64_t programs_from_helpers = 0;  // Of those compiled.
   int64_t programs_loaded = 0;        // From the disk cache.
+  int64_t plans = 0;
+  int64_t waits = 0;  // Downloads and synchronisations that follow a launch.
 };
 
 class Device {
@@ -35,6 +37,7 @@ class Device {
   MemoryPool& memory();
   ProgramCache& programs();
   Counters counters() const;
+  void CountPlan();
 
  private:
   struct State;

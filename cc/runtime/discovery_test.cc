@@ -1,4 +1,4 @@
-#include "cc/runtime/testing.h"
+#include "cc/runtime/fixtures.h"
 
 namespace tf_opencl::runtime::testing {
 namespace {
@@ -29,29 +29,29 @@ std::string Choose(const std::optional<std::string>& visible) {
   for (const FoundDevice& device : ChooseDevices(devices, visible, skipped)) {
     letters += device.info.vendor;
   }
-  EXPECT(visible || (skipped.size() == 1 && Contains(skipped[0], "rusticl")));
+  REQUIRE((visible || (skipped.size() == 1 && Contains(skipped[0], "rusticl"))));
   return letters;
 }
 
-void CardsComeFirstAndOnce() { EXPECT(Choose(std::nullopt) == "deba"); }
+TEST_CASE("cards come first and once") { REQUIRE(Choose(std::nullopt) == "deba"); }
 
-void TheListPicksAndOrders() {
-  EXPECT(Choose("") == "" && Choose("-1") == "" && Choose("None") == "");
-  EXPECT(Choose("1,-1,0") == "e");
-  EXPECT(Choose("all") == "deba" && Choose("GPU") == "deb" && Choose("cpu") == "a");
-  EXPECT(Choose("3, 0,0") == "ad");
-  EXPECT(Choose("iris,RADEON") == "bde");
-  EXPECT(Choose("580") == "d");
-  EXPECT(Choose("rusticl") == "c" && Choose("4") == "c");
+TEST_CASE("the list picks and orders") {
+  REQUIRE((Choose("") == "" && Choose("-1") == "" && Choose("None") == ""));
+  REQUIRE(Choose("1,-1,0") == "e");
+  REQUIRE((Choose("all") == "deba" && Choose("GPU") == "deb" && Choose("cpu") == "a"));
+  REQUIRE(Choose("3, 0,0") == "ad");
+  REQUIRE(Choose("iris,RADEON") == "bde");
+  REQUIRE(Choose("580") == "d");
+  REQUIRE((Choose("rusticl") == "c" && Choose("4") == "c"));
 }
 
-void AMistakeListsTheDevices() {
+TEST_CASE("a mistake lists the devices") {
   for (const char* list : {"5", "-2", "0,geforce", "99999999999999999999999"}) {
-    EXPECT(Throws(Code::kInvalidArgument, "3: Xeon", [&] { Choose(list); }));
+    REQUIRE(Throws(Code::kInvalidArgument, "3: Xeon", [&] { Choose(list); }));
   }
 }
 
-void AnUnusableDeviceIsLeftOutWithItsReason() {
+TEST_CASE("an unusable device is left out with its reason") {
   Driver();
   const Replacement no_compiler(
       &OpenCl::GetDeviceInfo,
@@ -61,14 +61,8 @@ void AnUnusableDeviceIsLeftOutWithItsReason() {
         return status;
       });
   std::vector<std::string> skipped;
-  EXPECT(FindDevices(skipped).empty() && Contains(StrJoin(skipped, ""), "has no compiler"));
+  REQUIRE((FindDevices(skipped).empty() && Contains(StrJoin(skipped, ""), "has no compiler")));
 }
 
 }  // namespace
 }  // namespace tf_opencl::runtime::testing
-
-int main() {
-  using namespace tf_opencl::runtime::testing;
-  return RunTests({TEST(CardsComeFirstAndOnce), TEST(TheListPicksAndOrders),
-                   TEST(AMistakeListsTheDevices), TEST(AnUnusableDeviceIsLeftOutWithItsReason)});
-}

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "cc/runtime/testing.h"
+#include "cc/runtime/fixtures.h"
 
 namespace tf_opencl::runtime::testing {
 namespace {
@@ -19,12 +19,12 @@ std::vector<fs::path> Files(const std::string& folder) {
   return {fs::directory_iterator(folder), fs::directory_iterator()};
 }
 
-void EveryDamageIsAMiss() {
+TEST_CASE("every damage is a miss") {
   const TemporaryFolder folder;
   DiskCache cache(folder.path(), 1 << 20);
   const std::string value("bin\0ary", 7);
   cache.Store("key", value);
-  EXPECT(cache.Load("key") == value && !cache.Load("other"));
+  REQUIRE((cache.Load("key") == value && !cache.Load("other")));
   const fs::path path = Files(folder.path()).at(0);
   std::ifstream file(path);
   const std::string intact(std::istreambuf_iterator<char>(file), {});
@@ -33,31 +33,31 @@ void EveryDamageIsAMiss() {
     return !cache.Load("key");
   };
   for (size_t i = 0; i < intact.size(); ++i) {
-    EXPECT(misses(intact.substr(0, i)));
+    REQUIRE(misses(intact.substr(0, i)));
     for (int bit = 0; bit < 8; ++bit) {
       std::string flipped = intact;
       flipped[i] ^= 1 << bit;
-      EXPECT(misses(flipped));
+      REQUIRE(misses(flipped));
     }
   }
-  EXPECT(misses(intact + "x") && !misses(intact));
+  REQUIRE((misses(intact + "x") && !misses(intact)));
   fs::remove(path);
-  EXPECT(mkfifo(path.c_str(), 0600) == 0 && !cache.Load("key"));
+  REQUIRE((mkfifo(path.c_str(), 0600) == 0 && !cache.Load("key")));
 }
 
-void ItIsPrivate() {
+TEST_CASE("it is private") {
   const TemporaryFolder parent;
   const std::string folder = parent.path() + "/new/programs";
   DiskCache cache(folder, 1 << 20);
   cache.Store("key", "value");
-  EXPECT(fs::status(folder).permissions() == fs::perms::owner_all);
-  EXPECT(fs::status(Files(folder).at(0)).permissions() == fs::perms(0600));
+  REQUIRE(fs::status(folder).permissions() == fs::perms::owner_all);
+  REQUIRE(fs::status(Files(folder).at(0)).permissions() == fs::perms(0600));
   fs::permissions(folder, fs::perms::all);
   cache.Store("another", "value");
-  EXPECT(!cache.Load("key") && Files(folder).size() == 1);
+  REQUIRE((!cache.Load("key") && Files(folder).size() == 1));
 }
 
-void ItIsBoundedAndRemovesOnlyItsOwn() {
+TEST_CASE("it is bounded and removes only its own") {
   const TemporaryFolder folder;
   std::ofstream(folder.path() + "/notes.txt") << "mine";
   DiskCache cache(folder.path(), 20'000);
@@ -65,13 +65,13 @@ void ItIsBoundedAndRemovesOnlyItsOwn() {
     cache.Store(StrCat(i), std::string(1000, 'x'));
     uintmax_t total = 0;
     for (const fs::path& path : Files(folder.path())) total += fs::file_size(path);
-    EXPECT(total <= 20'004);
+    REQUIRE(total <= 20'004);
   }
-  EXPECT(!cache.Load("0") && Files(folder.path()).size() > 10);
-  EXPECT(fs::exists(folder.path() + "/notes.txt"));
+  REQUIRE((!cache.Load("0") && Files(folder.path()).size() > 10));
+  REQUIRE(fs::exists(folder.path() + "/notes.txt"));
 }
 
-void AFullOrMissingDiskLosesNothing() {
+TEST_CASE("a full or missing disk loses nothing") {
   const TemporaryFolder folder;
   DiskCache cache(folder.path(), 1 << 20);
   cache.Store("key", "old");
@@ -82,14 +82,14 @@ void AFullOrMissingDiskLosesNothing() {
   setrlimit(RLIMIT_FSIZE, &tight);
   cache.Store("key", std::string(1000, 'x'));
   setrlimit(RLIMIT_FSIZE, &usual);
-  EXPECT(cache.Load("key") == "old" && Files(folder.path()).size() == 1);
+  REQUIRE((cache.Load("key") == "old" && Files(folder.path()).size() == 1));
 
   DiskCache impossible(Files(folder.path())[0] / "below_a_file", 1 << 20);
   impossible.Store("key", "value");
-  EXPECT(!impossible.Load("key"));
+  REQUIRE(!impossible.Load("key"));
 }
 
-void AReaderNeverSeesHalfAWrite() {
+TEST_CASE("a reader never sees half a write") {
   const TemporaryFolder folder;
   DiskCache cache(folder.path(), 1 << 30);
   const std::string values[] = {std::string(50'000, 'a'), std::string(70'000, 'b')};
@@ -101,16 +101,9 @@ void AReaderNeverSeesHalfAWrite() {
   }
   while (waitpid(writer, nullptr, WNOHANG) == 0) {
     const std::optional<std::string> seen = cache.Load("key");
-    EXPECT(seen == values[0] || seen == values[1]);
+    REQUIRE((seen == values[0] || seen == values[1]));
   }
 }
 
 }  // namespace
 }  // namespace tf_opencl::runtime::testing
-
-int main() {
-  using namespace tf_opencl::runtime::testing;
-  return RunTests({TEST(EveryDamageIsAMiss), TEST(ItIsPrivate),
-                   TEST(ItIsBoundedAndRemovesOnlyItsOwn), TEST(AFullOrMissingDiskLosesNothing),
-                   TEST(AReaderNeverSeesHalfAWrite)});
-}

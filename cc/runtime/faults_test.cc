@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-#include "cc/runtime/testing.h"
+#include "cc/runtime/fixtures.h"
 
 namespace tf_opencl::runtime::testing {
 namespace {
@@ -43,10 +43,10 @@ void Job(Device& device) {
   queue.Upload(a.buffer(), ones.data(), kCount * 4);
   const size_t mark = queue.BeginTrace();
   Add(device, *kernel, a.buffer(), 1, 4);
-  EXPECT(queue.EndTrace(mark).size() == 1);
+  REQUIRE(queue.EndTrace(mark).size() == 1);
   queue.Copy(b.buffer(), a.buffer(), 4);
   queue.Fill(b.buffer() + 4, "", 1, 4);
-  EXPECT(Read(device, b.buffer(), 3) == (std::vector<int32_t>{5, 0, 1}));
+  REQUIRE(Read(device, b.buffer(), 3) == (std::vector<int32_t>{5, 0, 1}));
 }
 
 void Attempt(Device& device) {
@@ -56,7 +56,7 @@ void Attempt(Device& device) {
     Ensure(!faulted.empty() && Contains(error.what(), faulted + " failed with CL_OUT_OF_RESOURCES"),
            faulted, " led to: ", error.what());
     if (Contains(error.what(), "was lost")) {
-      EXPECT(Throws(Code::kInternal, "was lost", [&] { Job(device); }));
+      REQUIRE(Throws(Code::kInternal, "was lost", [&] { Job(device); }));
     } else {
       Job(device);
     }
@@ -78,7 +78,7 @@ void ForEachCall(F body) {
   }
 }
 
-void AnyCallOfAJobMayFail() {
+TEST_CASE("any call of a job may fail") {
   const auto anchor = NewDevice();  // PoCL unloads its compiler with the last context.
   Job(*anchor);
   // The disk cache has the program only for a driver version that it has seen.
@@ -95,7 +95,7 @@ void AnyCallOfAJobMayFail() {
   }
 }
 
-void AnyCallOfDiscoveryMayFail() {
+TEST_CASE("any call of discovery may fail") {
   ForEachCall([](const auto& arm) {
     std::vector<std::string> reports;
     std::vector<FoundDevice> found;
@@ -105,35 +105,32 @@ void AnyCallOfDiscoveryMayFail() {
     } catch (const Error& error) {
       reports.push_back(error.what());
     }
-    EXPECT(!found.empty() || Contains(StrJoin(reports, ""), faulted + " failed"));
+    REQUIRE((!found.empty() || Contains(StrJoin(reports, ""), faulted + " failed")));
   });
 }
 
-void ABuildFailureIsReportedWithoutItsLog() {
+TEST_CASE("a build failure is reported without its log") {
   const auto device = NewDevice();
   const Replacement broken(&OpenCl::BuildProgram, [](auto...) {
     doomed = "clGetProgramBuildInfo";
     calls_until_fault = 0;
     return CL_BUILD_PROGRAM_FAILURE;
   });
-  EXPECT(
+  REQUIRE(
       Throws(Code::kInternal, "clBuildProgram", [&] { device->programs().Build({kAddProgram}); }));
 }
 
-void NoFunctionWasLeftOut() {
+TEST_CASE("no function was left out") {
   for (const std::string& name : functions) Ensure(covered.count(name), name, " never failed");
 }
 
-}  // namespace
-}  // namespace tf_opencl::runtime::testing
-
-int main() {
-  using namespace tf_opencl::runtime;
-  using namespace tf_opencl::runtime::testing;
-  const TemporaryFolder cache;
-  setenv("TF_OPENCL_CACHE_DIR", cache.path().c_str(), 1);
+const TemporaryFolder kCache;
+const bool kPrepared = [] {
+  setenv("TF_OPENCL_CACHE_DIR", kCache.path().c_str(), 1);
 #define TF_OPENCL_WRAP(name) MakeFallible<&OpenCl::name>("cl" #name, Cl().name);
   TF_OPENCL_FUNCTIONS(TF_OPENCL_WRAP)
-  return RunTests({TEST(AnyCallOfAJobMayFail), TEST(AnyCallOfDiscoveryMayFail),
-                   TEST(ABuildFailureIsReportedWithoutItsLog), TEST(NoFunctionWasLeftOut)});
-}
+  return true;
+}();
+
+}  // namespace
+}  // namespace tf_opencl::runtime::testing

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "cc/runtime/testing.h"
+#include "cc/runtime/fixtures.h"
 
 namespace tf_opencl::runtime::testing {
 namespace {
@@ -39,7 +39,7 @@ struct Mixer {
   uint32_t expected;
 };
 
-std::thread::id main_thread;
+const std::thread::id main_thread = std::this_thread::get_id();
 std::atomic<int> launches_elsewhere{0};
 std::atomic<bool> refuses_elsewhere{false}, refuses_all{false};
 
@@ -58,7 +58,7 @@ bool AnotherThreadLaunches() {
   return launches_elsewhere.exchange(0) > 0;
 }
 
-void CommandsKeepTheirOrder() {
+TEST_CASE("commands keep their order") {
   const auto device = NewDevice(AsCard);
   std::atomic<int> wrong{0};
   std::vector<std::thread> threads;
@@ -74,54 +74,47 @@ void CommandsKeepTheirOrder() {
     });
   }
   for (std::thread& thread : threads) thread.join();
-  EXPECT(wrong == 0);
+  REQUIRE(wrong == 0);
 }
 
-void ARefusedLaunchIsReportedAndNotLost() {
+TEST_CASE("a refused launch is reported and not lost") {
   const auto watch = WatchLaunches();
   const auto device = NewDevice(AsCard);
   Mixer mixer(*device);
   mixer.Mix(3);
-  EXPECT(mixer.IsRight() && launches_elsewhere == 0);
+  REQUIRE((mixer.IsRight() && launches_elsewhere == 0));
   refuses_elsewhere = true;
   mixer.Mix(8);
-  EXPECT(AnotherThreadLaunches());
-  EXPECT(Throws(Code::kInternal, "clEnqueueNDRangeKernel", [&] { mixer.IsRight(); }));
-  EXPECT(Throws(Code::kInternal, "clEnqueueNDRangeKernel", [&] { mixer.Mix(1); }));
+  REQUIRE(AnotherThreadLaunches());
+  REQUIRE(Throws(Code::kInternal, "clEnqueueNDRangeKernel", [&] { mixer.IsRight(); }));
+  REQUIRE(Throws(Code::kInternal, "clEnqueueNDRangeKernel", [&] { mixer.Mix(1); }));
   refuses_elsewhere = refuses_all = false;
   mixer.Mix(20);
-  EXPECT(mixer.IsRight());
+  REQUIRE(mixer.IsRight());
 }
 
 // It would otherwise block the queue for good.
-void ALaunchThatCanNeverWorkFailsAtOnce() {
+TEST_CASE("a launch that can never work fails at once") {
   const auto device = NewDevice(AsCard);
   Mixer mixer(*device);
   mixer.Mix(50);
   const int64_t offset = mixer.block.buffer().offset;
-  EXPECT(Throws(Code::kInternal, "clEnqueueNDRangeKernel", [&] {
+  REQUIRE(Throws(Code::kInternal, "clEnqueueNDRangeKernel", [&] {
     device->queue().parallel_for(*mixer.kernel, {1, 1 << 20},
                                  {mixer.block.buffer().slab, {&offset, 8}, {&offset, 4}}, "");
   }));
-  EXPECT(mixer.IsRight());
+  REQUIRE(mixer.IsRight());
 }
 
-void ATraceSeesEveryLaunch() {
+TEST_CASE("a trace sees every launch") {
   const auto device = NewDevice(AsCard);
   Mixer mixer(*device);
   mixer.Mix(50);
   const size_t mark = device->queue().BeginTrace();
   mixer.Mix(30);
   const std::vector<TraceEvent> events = device->queue().EndTrace(mark);
-  EXPECT(events.size() == 30 && events.back().label == "the label" && mixer.IsRight());
+  REQUIRE((events.size() == 30 && events.back().label == "the label" && mixer.IsRight()));
 }
 
 }  // namespace
 }  // namespace tf_opencl::runtime::testing
-
-int main() {
-  using namespace tf_opencl::runtime::testing;
-  main_thread = std::this_thread::get_id();
-  return RunTests({TEST(CommandsKeepTheirOrder), TEST(ARefusedLaunchIsReportedAndNotLost),
-                   TEST(ALaunchThatCanNeverWorkFailsAtOnce), TEST(ATraceSeesEveryLaunch)});
-}

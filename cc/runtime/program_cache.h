@@ -7,26 +7,14 @@
 #include <string>
 #include <vector>
 
+#include "cc/base/program_source.h"
+
 namespace tf_opencl::runtime {
 
 class Context;
 
 // A built kernel together with its program.
 class Kernel;
-
-// Replaces all occurrences, of which there must be at least one.
-struct BinaryEdit {
-  std::string from;
-  std::string to;
-};
-
-struct ProgramSource {
-  std::string text;
-  std::string entry;  // The name of its one __kernel function.
-  // For drivers whose binaries are assembly text, which can ask for more than OpenCL C can. Sources
-  // with the same text must have the same edits.
-  std::vector<BinaryEdit> binary_edits = {};
-};
 
 // Thread-safe.
 class ProgramCache {

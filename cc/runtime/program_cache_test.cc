@@ -1,5 +1,5 @@
 #include "cc/runtime/builtin_declarations.h"
-#include "cc/runtime/testing.h"
+#include "cc/runtime/fixtures.h"
 
 namespace tf_opencl::runtime::testing {
 namespace {
@@ -13,43 +13,44 @@ int32_t Evaluate(Device& device, const std::string& body, const std::string& mac
   return Read(device, block.buffer(), 1)[0];
 }
 
-void EachSourceIsBuiltOnce() {
+TEST_CASE("each source is built once") {
   const auto device = NewDevice();
   const ProgramSource other = {kAddProgram.text + "\n", "add"};
   const auto kernels = device->programs().Build({kAddProgram, other, kAddProgram});
-  EXPECT(kernels[0] == kernels[2] && kernels[0] != kernels[1]);
-  EXPECT(device->programs().Build({other})[0] == kernels[1]);
-  EXPECT(device->counters().programs_compiled == 2 && MaxWorkGroupSize(*kernels[0]) >= 1);
+  REQUIRE((kernels[0] == kernels[2] && kernels[0] != kernels[1]));
+  REQUIRE(device->programs().Build({other})[0] == kernels[1]);
+  REQUIRE((device->counters().programs_compiled == 2 && MaxWorkGroupSize(*kernels[0]) >= 1));
 }
 
-void AFailureShowsTheLog() {
+TEST_CASE("a failure shows the log") {
   const auto device = NewDevice();
-  EXPECT(Throws(Code::kInternal, "nonsense", [&] { Evaluate(*device, "*out = nonsense;"); }));
-  EXPECT(Evaluate(*device, "*out = 3;") == 3);
+  REQUIRE(Throws(Code::kInternal, "nonsense", [&] { Evaluate(*device, "*out = nonsense;"); }));
+  REQUIRE(Evaluate(*device, "*out = 3;") == 3);
 }
 
-void TheNextProcessLoadsFromDisk() {
+TEST_CASE("the next process loads from disk") {
   const auto counters_with = [](const char* driver_version) {
     const auto device = NewDevice([&](DeviceInfo& info) {
       AsCard(info);
       info.driver_version = driver_version;
     });
-    EXPECT(Evaluate(*device, "*out = 7;") == 7);
+    REQUIRE(Evaluate(*device, "*out = 7;") == 7);
     return device->counters();
   };
-  EXPECT(counters_with("old").programs_compiled == 1);
-  EXPECT(counters_with("old").programs_loaded == 1);
-  EXPECT(counters_with("new").programs_compiled == 1);
+  REQUIRE(counters_with("old").programs_compiled == 1);
+  REQUIRE(counters_with("old").programs_loaded == 1);
+  REQUIRE(counters_with("new").programs_compiled == 1);
 }
 
-void HelpersAreCalledForNewWorkOnly() {
-  EXPECT(NewDevice(AsCard)->programs().ExpectMany("one model"));
+TEST_CASE("helpers are called for new work only") {
+  REQUIRE(NewDevice(AsCard)->programs().ExpectMany("one model"));
   const auto device = NewDevice(AsCard);
-  EXPECT(!device->programs().ExpectMany("one model") && device->programs().ExpectMany("another"));
-  EXPECT(Evaluate(*device, "*out = 8;") == 8 && device->programs().ExpectMany("one model"));
+  REQUIRE(
+      (!device->programs().ExpectMany("one model") && device->programs().ExpectMany("another")));
+  REQUIRE((Evaluate(*device, "*out = 8;") == 8 && device->programs().ExpectMany("one model")));
 }
 
-void DeclaredBuiltinsNeedNoSecondBuild() {
+TEST_CASE("declared builtins need no second build") {
   static int builds = 0;
   const auto device = NewDevice();
   Driver();
@@ -57,39 +58,33 @@ void DeclaredBuiltinsNeedNoSecondBuild() {
     ++builds;
     return Driver().BuildProgram(arguments...);
   });
-  EXPECT(Evaluate(*device,
-                  "local float shared[4]; int exponent; ushort bits;"
-                  "PASTE(vstore, 4)(fmax((float4)(1, 2, 3, 4), 2.0f), get_local_id(0), shared);"
-                  "barrier(CLK_LOCAL_MEM_FENCE);"
-                  "int4 whole = PASTE(convert_, int4)(vload4(0, shared));"
-                  "frexp(shared[3], &exponent);"
-                  "vstore_half_rte(5.0f, 0, (half*)&bits);"
-                  "*out = whole.x + exponent + convert_uchar_sat(300) + abs(-1L) +"
-                  "       all(isnan((float2)NAN)) + (int)vload_half(0, (half*)&bits);"
-                  "atomic_inc(out);",
-                  "#define PASTE(a, b) a##b") == 2 + 3 + 255 + 1 + 1 + 5 + 1);
-  EXPECT(builds == 1);
-  EXPECT(Evaluate(*device, "*out = PASTE(pop, count)(7);", "#define PASTE(a, b) a##b") == 3);
+  REQUIRE(Evaluate(*device,
+                   "local float shared[4]; int exponent; ushort bits;"
+                   "PASTE(vstore, 4)(fmax((float4)(1, 2, 3, 4), 2.0f), get_local_id(0), shared);"
+                   "barrier(CLK_LOCAL_MEM_FENCE);"
+                   "int4 whole = PASTE(convert_, int4)(vload4(0, shared));"
+                   "frexp(shared[3], &exponent);"
+                   "vstore_half_rte(5.0f, 0, (half*)&bits);"
+                   "*out = whole.x + exponent + convert_uchar_sat(300) + abs(-1L) +"
+                   "       all(isnan((float2)NAN)) + (int)vload_half(0, (half*)&bits);"
+                   "atomic_inc(out);",
+                   "#define PASTE(a, b) a##b") == 2 + 3 + 255 + 1 + 1 + 5 + 1);
+  REQUIRE(builds == 1);
+  REQUIRE(Evaluate(*device, "*out = PASTE(pop, count)(7);", "#define PASTE(a, b) a##b") == 3);
 }
 
-void OnlyWhatIsUsedIsDeclared() {
+TEST_CASE("only what is used is declared") {
   DeviceInfo pocl;
   pocl.platform = "Portable Computing Language";
   pocl.driver_version = "3.1";
   pocl.is_cpu = pocl.has_fp64 = true;
   const std::string declarations = DeclareBuiltins("y = exp(x);", pocl).value();
-  EXPECT(Contains(declarations, "double8 exp(double8);") && !Contains(declarations, "exp2"));
-  EXPECT(!DeclareBuiltins("y = shuffle(x, m);", pocl) && !DeclareBuiltins("exp", DeviceInfo()));
+  REQUIRE((Contains(declarations, "double8 exp(double8);") && !Contains(declarations, "exp2")));
+  REQUIRE((!DeclareBuiltins("y = shuffle(x, m);", pocl) && !DeclareBuiltins("exp", DeviceInfo())));
 }
+
+const TemporaryFolder kCache;
+const int kPrepared = setenv("TF_OPENCL_CACHE_DIR", kCache.path().c_str(), 1);
 
 }  // namespace
 }  // namespace tf_opencl::runtime::testing
-
-int main() {
-  using namespace tf_opencl::runtime::testing;
-  const TemporaryFolder cache;
-  setenv("TF_OPENCL_CACHE_DIR", cache.path().c_str(), 1);
-  return RunTests({TEST(EachSourceIsBuiltOnce), TEST(AFailureShowsTheLog),
-                   TEST(TheNextProcessLoadsFromDisk), TEST(HelpersAreCalledForNewWorkOnly),
-                   TEST(DeclaredBuiltinsNeedNoSecondBuild), TEST(OnlyWhatIsUsedIsDeclared)});
-}

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "cc/runtime/testing.h"
+#include "cc/runtime/fixtures.h"
 
 namespace tf_opencl::runtime::testing {
 namespace {
@@ -30,26 +30,21 @@ std::string Output(int writing, int reading, std::chrono::milliseconds patience)
 
 std::string OnTerminal(std::chrono::milliseconds patience) {
   const int master = posix_openpt(O_RDWR | O_NOCTTY);
-  EXPECT(master >= 0 && grantpt(master) == 0 && unlockpt(master) == 0);
+  REQUIRE((master >= 0 && grantpt(master) == 0 && unlockpt(master) == 0));
   return Output(open(ptsname(master), O_WRONLY | O_NOCTTY), master, patience);
 }
 
-void LongWorkShowsOnATerminal() {
-  EXPECT(OnTerminal(0s) == "\r\033[Ktf_opencl: working, 1 of 2\r\033[K");
+TEST_CASE("long work shows on a terminal") {
+  REQUIRE(OnTerminal(0s) == "\r\033[Ktf_opencl: working, 1 of 2\r\033[K");
 }
 
-void ShortWorkIsSilent() { EXPECT(OnTerminal(1h).empty()); }
+TEST_CASE("short work is silent") { REQUIRE(OnTerminal(1h).empty()); }
 
-void LogsGetNothing() {
+TEST_CASE("logs get nothing") {
   int ends[2];
-  EXPECT(pipe(ends) == 0);
-  EXPECT(Output(ends[1], ends[0], 0s).empty());
+  REQUIRE(pipe(ends) == 0);
+  REQUIRE(Output(ends[1], ends[0], 0s).empty());
 }
 
 }  // namespace
 }  // namespace tf_opencl::runtime::testing
-
-int main() {
-  using namespace tf_opencl::runtime::testing;
-  return RunTests({TEST(LongWorkShowsOnATerminal), TEST(ShortWorkIsSilent), TEST(LogsGetNothing)});
-}

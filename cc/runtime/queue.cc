@@ -30,10 +30,17 @@ struct Queue::State {
   explicit State(Context& context)
       : context(context), commands(context.commands()), uploader(context), loop_watch(context) {}
 
+  // TensorFlow synchronises around each download. Only the first of these has work to wait for.
+  void CountWait() {
+    const int64_t launches = context.totals().launches;
+    if (awaited_launches.exchange(launches) != launches) ++context.totals().waits;
+  }
+
   Context& context;
   CommandStream& commands;
   Uploader uploader;
   LoopWatch loop_watch;
+  std::atomic<int64_t> awaited_launches{0};
 };
 
 Queue::Queue(Context& context) : state_(std::make_unique<State>(context)) {}
@@ -83,6 +90,7 @@ void Queue::Download(void* destination, Buffer source, int64_t bytes) {
     throw;
   }
   state_->context.totals().downloaded_bytes += bytes;
+  state_->CountWait();
 }
 
 void Queue::Copy(Buffer destination, Buffer source, int64_t bytes) {
@@ -119,7 +127,12 @@ void Queue::Fill(Buffer destination, const void* pattern, int pattern_bytes, int
 }
 
 void Queue::Flush() { state_->commands.Flush(); }
-void Queue::Wait() { state_->commands.Finish(); }
+
+void Queue::Wait() {
+  state_->commands.Finish();
+  state_->CountWait();
+}
+
 size_t Queue::BeginTrace() { return state_->commands.BeginTrace(); }
 std::vector<TraceEvent> Queue::EndTrace(size_t mark) { return state_->commands.EndTrace(mark); }
 

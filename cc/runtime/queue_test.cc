@@ -5,14 +5,14 @@
 #include <chrono>
 #include <thread>
 
-#include "cc/runtime/testing.h"
+#include "cc/runtime/fixtures.h"
 
 namespace tf_opencl::runtime::testing {
 namespace {
 
 using Ints = std::vector<int32_t>;
 
-void FillsAtAnyOffset() {
+TEST_CASE("fills at any offset") {
   const auto device = NewDevice();
   const Allocation block(device->memory(), 64);
   for (const std::string pattern : {"a", "ab", "abcd", "abcdefgh"}) {
@@ -22,11 +22,11 @@ void FillsAtAnyOffset() {
       device->queue().Fill(block.buffer() + offset, pattern.data(), pattern.size(), 32);
       for (int i = 0; i < 32; ++i) expected[offset + i] = pattern[i % pattern.size()];
       device->queue().Download(actual.data(), block.buffer(), 64);
-      EXPECT(actual == expected);
+      REQUIRE(actual == expected);
     }
   }
-  EXPECT(Throws(Code::kInternal, "leave device memory",
-                [&] { device->queue().Fill(block.buffer(), "a", 1, int64_t{1} << 50); }));
+  REQUIRE(Throws(Code::kInternal, "leave device memory",
+                 [&] { device->queue().Fill(block.buffer(), "a", 1, int64_t{1} << 50); }));
 }
 
 struct Counting {
@@ -37,7 +37,7 @@ struct Counting {
   Allocation block{device->memory(), 256};
 };
 
-void OnlyChangedArgumentsAreSet() {
+TEST_CASE("only changed arguments are set") {
   static int calls = 0;
   const Counting c;
   Driver();
@@ -46,10 +46,10 @@ void OnlyChangedArgumentsAreSet() {
     return Driver().SetKernelArg(arguments...);
   });
   for (const int amount : {1, 1, 5}) Add(*c.device, *c.kernel, c.block.buffer(), 2, amount);
-  EXPECT(calls == 4 && Read(*c.device, c.block.buffer(), 3) == (Ints{7, 7, 0}));
+  REQUIRE((calls == 4 && Read(*c.device, c.block.buffer(), 3) == (Ints{7, 7, 0})));
 }
 
-void ThreadsShareAKernel() {
+TEST_CASE("threads share a kernel") {
   const Counting c;
   std::vector<std::thread> threads;
   std::atomic<int> right{0};
@@ -61,10 +61,10 @@ void ThreadsShareAKernel() {
     });
   }
   for (std::thread& thread : threads) thread.join();
-  EXPECT(right == 4);
+  REQUIRE(right == 4);
 }
 
-void TheHostWaitsOnlyWhenFarAhead() {
+TEST_CASE("the host waits only when far ahead") {
   static int waits = 0;
   const Counting c;
   Driver();
@@ -74,13 +74,13 @@ void TheHostWaitsOnlyWhenFarAhead() {
   });
   for (int i = 0; i < 4000; ++i) {
     Add(*c.device, *c.kernel, c.block.buffer(), 1, 1);
-    EXPECT(i > 200 || waits == 0);
+    REQUIRE((i > 200 || waits == 0));
   }
-  EXPECT(waits > 0);
+  REQUIRE(waits > 0);
   c.device->queue().Wait();
 }
 
-void ADownloadLetsOthersEnqueue() {
+TEST_CASE("a download lets others enqueue") {
   const Counting c;
   static const Counting* const shared = &c;
   Driver();
@@ -88,12 +88,12 @@ void ADownloadLetsOthersEnqueue() {
     std::thread([] { Add(*shared->device, *shared->kernel, shared->block.buffer(), 1, 1); }).join();
     return Driver().WaitForEvents(arguments...);
   });
-  EXPECT(Read(*c.device, c.block.buffer(), 1)[0] == 0);
-  EXPECT(Read(*c.device, c.block.buffer(), 1)[0] == 1);
+  REQUIRE(Read(*c.device, c.block.buffer(), 1)[0] == 0);
+  REQUIRE(Read(*c.device, c.block.buffer(), 1)[0] == 1);
   c.device->queue().Wait();
 }
 
-void TracesMayOverlap() {
+TEST_CASE("traces may overlap") {
   const Counting c;
   Queue& queue = c.device->queue();
   const auto now = [] { return std::chrono::system_clock::now().time_since_epoch(); };
@@ -103,13 +103,13 @@ void TracesMayOverlap() {
   const size_t inner = queue.BeginTrace();
   Read(*c.device, c.block.buffer(), 3);
   const std::vector<TraceEvent> first = queue.EndTrace(outer), second = queue.EndTrace(inner);
-  EXPECT(first.size() == 2 && second.size() == 1 && second[0].bytes == 12);
-  EXPECT(first[0].name == "add" && first[0].label == "the label" && first[0].groups == 3);
+  REQUIRE((first.size() == 2 && second.size() == 1 && second[0].bytes == 12));
+  REQUIRE((first[0].name == "add" && first[0].label == "the label" && first[0].groups == 3));
   const std::chrono::nanoseconds start(first[0].start_ns);
-  EXPECT(before <= start && start <= now());
+  REQUIRE((before <= start && start <= now()));
 }
 
-void AForkedChildIsRefused() {
+TEST_CASE("a forked child is refused") {
   const Counting c;
   c.device->queue().Wait();
   const pid_t child = fork();
@@ -120,16 +120,8 @@ void AForkedChildIsRefused() {
             refused([&] { c.device->programs().Build({kAddProgram}); })));
   }
   int status = -1;
-  EXPECT(waitpid(child, &status, 0) == child && status == 0);
+  REQUIRE((waitpid(child, &status, 0) == child && status == 0));
 }
 
 }  // namespace
 }  // namespace tf_opencl::runtime::testing
-
-int main() {
-  using namespace tf_opencl::runtime::testing;
-  return RunTests({TEST(FillsAtAnyOffset), TEST(OnlyChangedArgumentsAreSet),
-                   TEST(ThreadsShareAKernel), TEST(TheHostWaitsOnlyWhenFarAhead),
-                   TEST(ADownloadLetsOthersEnqueue), TEST(TracesMayOverlap),
-                   TEST(AForkedChildIsRefused)});
-}

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <random>
 
-#include "cc/runtime/testing.h"
+#include "cc/runtime/fixtures.h"
 
 namespace tf_opencl::runtime::testing {
 namespace {
@@ -24,12 +24,12 @@ void CheckUploads(Device& device) {
     }
     values.resize(kRounds * count);
     std::iota(values.begin(), values.end(), 0);
-    EXPECT(Read(device, kept.buffer(), kRounds * count) == values);
+    REQUIRE(Read(device, kept.buffer(), kRounds * count) == values);
   }
 }
 
-void UploadsKeepTheirOrder() { CheckUploads(*NewDevice()); }
-void UploadsToACardKeepTheirOrder() { CheckUploads(*NewDevice(AsCard)); }
+TEST_CASE("uploads keep their order") { CheckUploads(*NewDevice()); }
+TEST_CASE("uploads to a card keep their order") { CheckUploads(*NewDevice(AsCard)); }
 
 // What the driver has been asked for.
 struct Calls {
@@ -95,53 +95,44 @@ class BusyCard {
       }};
 };
 
-void AnUploadIsCutOnlyIfNoStageHoldsIt() {
+TEST_CASE("an upload is cut only if no stage holds it") {
   BusyCard card;
   for (int i = 0; i < 2; ++i) card.Upload(32 * kMiB);
   for (const auto& [bytes, pieces] :
        {std::pair{32 * kMiB, 1}, {32 * kMiB + 1, 2}, {80 * kMiB, 3}}) {
     calls.writes = calls.writes_alongside = 0;
     card.Upload(bytes);
-    EXPECT(calls.writes == pieces && calls.writes_alongside == pieces);
+    REQUIRE((calls.writes == pieces && calls.writes_alongside == pieces));
   }
 }
 
-void BatchesRunAheadOfTheCardAndThenAllocateNothing() {
+TEST_CASE("batches run ahead of the card and then allocate nothing") {
   BusyCard card;
   const auto step = [&] {
     for (const int64_t bytes : {10 * kMiB, kMiB, int64_t{256}}) card.Upload(bytes);
   };
   for (int i = 0; i < 3; ++i) step();
-  EXPECT(calls.waits == 0 && calls.writes_alongside == 6);
+  REQUIRE((calls.waits == 0 && calls.writes_alongside == 6));
   for (int i = 0; i < 10; ++i) step();
   calls.allocations = 0;
   for (int i = 0; i < 60; ++i) step();
-  EXPECT(calls.waits > 0 && calls.allocations == 0);
+  REQUIRE((calls.waits > 0 && calls.allocations == 0));
 }
 
-void StagesStayWithinTheirBound() {
+TEST_CASE("stages stay within their bound") {
   BusyCard card;
   std::mt19937 random(0);
   for (int i = 0; i < 40; ++i) card.Upload(1 + random() % (80 * kMiB >> random() % 8));
-  EXPECT(32 * kMiB < calls.most_pinned && calls.most_pinned <= 64 * kMiB);
+  REQUIRE((32 * kMiB < calls.most_pinned && calls.most_pinned <= 64 * kMiB));
 }
 
-void StagesThatHaveLongBeenTooLargeAreGivenBack() {
+TEST_CASE("stages that have long been too large are given back") {
   BusyCard card;
   card.Upload(64 * kMiB);
-  EXPECT(calls.pinned.size() == 2);
+  REQUIRE(calls.pinned.size() == 2);
   for (int i = 0; i < 200; ++i) card.Upload(kMiB);
-  EXPECT(calls.pinned.size() == 16);
+  REQUIRE(calls.pinned.size() == 16);
 }
 
 }  // namespace
 }  // namespace tf_opencl::runtime::testing
-
-int main() {
-  using namespace tf_opencl::runtime::testing;
-  return RunTests({TEST(UploadsKeepTheirOrder), TEST(UploadsToACardKeepTheirOrder),
-                   TEST(AnUploadIsCutOnlyIfNoStageHoldsIt),
-                   TEST(BatchesRunAheadOfTheCardAndThenAllocateNothing),
-                   TEST(StagesStayWithinTheirBound),
-                   TEST(StagesThatHaveLongBeenTooLargeAreGivenBack)});
-}

@@ -1,10 +1,13 @@
-// A chain of products (see cc/ir/chain.h), such as a pass of attention. At each step a work-group
+// A chain of products (see ChainNode in cc/ir/node.h), such as a pass of attention. At each step a work-group
 // multiplies INNER pairs of matrices into tiles of scores, turns these into OUTER tiles of weights
 // where they lie in registers, and adds the product of each with a passing matrix to its sums.
 //
 // The compiler writes own_matrix and passing_matrix, store_pair, and the formulas compute_logits
 // and compute_weights, which take and give a pair from each of several tiles. A form supplies
 // Tiles, the functions that take them, OUTPUT_PAIRS, tile_row and softmax_of.
+//
+// Parameters: DEPTH, HAS_SOFTMAX, INNER, IS_RAGGED, ITEM_ROWS, LARGEST, LOG_TOTAL, OUTER,
+//   OVER_OWN_TILES, OWN_SIZE, OWN_TILES, PASSING_SIZE, TEAM, TILE_M, TILE_N
 
 #define OUTPUT_SUMS AT(0, OUTPUT_PAIRS)
 
@@ -12,7 +15,7 @@
 #define APPLY(formula, given, results, count, outside)                                     \
   EACH(pair, PAIRS) EACH(row, ITEM_ROWS) {                                                 \
     const idx number = first / 2 + pair_number(pair);                                      \
-    formula(SLOT_ARGUMENTS, batch, rows[row],                                              \
+    formula(KERNEL_ARGUMENTS, batch, rows[row],                                              \
             IS_RAGGED ? min(number, (PASSING_SIZE - 1) / 2) : number, given + AT(row, pair), \
             results + AT(row, pair));                                                      \
     EACH(i, IS_RAGGED * (count)) EACH(lane, 2) {                                           \
@@ -45,10 +48,10 @@ INLINE void advance_softmax(Tiles* tiles, float* logits, float* largest, float* 
 }
 #endif
 
-INLINE void compute_chain(SLOT_PARAMETERS, idx group, __local uchar* memory) {
+INLINE void compute_chain(KERNEL_PARAMETERS, idx group, __local uchar* memory) {
   const idx batch = OVER_OWN_TILES(group), first_own = (group - batch * OWN_TILES) * TILE_M;
   Tiles tiles;
-  open_tiles(SLOT_ARGUMENTS, &tiles, batch, first_own, memory);
+  open_tiles(KERNEL_ARGUMENTS, &tiles, batch, first_own, memory);
   idx rows[ITEM_ROWS];
   float sums[OUTER * OUTPUT_SUMS], largest[ITEM_ROWS], total[ITEM_ROWS];
   EACH(i, OUTER * OUTPUT_SUMS) sums[i] = 0;
@@ -63,7 +66,7 @@ INLINE void compute_chain(SLOT_PARAMETERS, idx group, __local uchar* memory) {
 #pragma unroll 1
   do {
     float scores[INNER * SCORES], weights[OUTER * SCORES];
-    multiply_inner(SLOT_ARGUMENTS, &tiles, batch, rows, first, scores);
+    multiply_inner(KERNEL_ARGUMENTS, &tiles, batch, rows, first, scores);
 #if HAS_SOFTMAX
     float logits[SCORES];
     APPLY(compute_logits, scores, logits, 1, -INFINITY)
@@ -83,7 +86,7 @@ INLINE void compute_chain(SLOT_PARAMETERS, idx group, __local uchar* memory) {
     const float scale = HAS_SOFTMAX ? 1 / total[row] : 1;
     EACH(i, OUTER) EACH(pair, DEPTH / TEAM / 2) {
       const float* sum = sums + i * OUTPUT_SUMS + AT(row, pair);
-      store_pair(SLOT_ARGUMENTS, i, place, 2 * pair_number(pair), sum[0] * scale, sum[1] * scale);
+      store_pair(KERNEL_ARGUMENTS, i, place, 2 * pair_number(pair), sum[0] * scale, sum[1] * scale);
     }
 #if HAS_SOFTMAX
     if (member() == 0) {

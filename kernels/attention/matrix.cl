@@ -2,8 +2,11 @@
 // one product in just the registers from which the next one takes them.
 //
 // A matrix lies in local memory as panels of TILE_K columns, each a stack of lines (see
-// product/matrix_layout.cl). The own matrices stay there. The passing ones take turns in two
+// vendor/nvidia.cl). The own matrices stay there. The passing ones take turns in two
 // buffers, so that the next are on their way while these are multiplied.
+//
+// Parameters: DEPTH, EXIT_UNTIL_EDITED, INNER, IS_BFLOAT16, IS_FLOAT16, IS_RAGGED, ITEM_ROWS,
+//   OWN_SIZE, PASSING_MATRICES, PASSING_SIZE, STORED, TILE_K, TILE_M, TILE_N
 
 #define PANELS ((DEPTH + TILE_K - 1) / TILE_K)
 #define DEPTH_STEPS (DEPTH / STEP_K)
@@ -57,10 +60,10 @@ INLINE __local uchar* passing_tile(const Tiles* tiles, uint buffer, int which) {
 
 INLINE uint other_buffer(const Tiles* tiles) { return BUFFER_BYTES - tiles->reading; }
 
-INLINE void fill_buffer(SLOT_PARAMETERS, const Tiles* tiles, uint buffer, idx batch, idx first) {
+INLINE void fill_buffer(KERNEL_PARAMETERS, const Tiles* tiles, uint buffer, idx batch, idx first) {
   if (first < PASSING_SIZE) {
     EACH(i, PASSING_MATRICES) {
-      start_loading(passing_matrix(SLOT_ARGUMENTS, batch, i), first, TILE_N, IS_RAGGED, PASSING_SIZE,
+      start_loading(passing_matrix(KERNEL_ARGUMENTS, batch, i), first, TILE_N, IS_RAGGED, PASSING_SIZE,
                     passing_tile(tiles, buffer, i));
     }
   }
@@ -76,22 +79,27 @@ INLINE __local uchar* own_panel(const Tiles* tiles, int which, int step) {
   return panel_of(tiles->memory + which * OWN_BYTES, TILE_M, step);
 }
 
-INLINE void open_tiles(SLOT_PARAMETERS, Tiles* tiles, idx batch, idx first_own,
+INLINE void open_tiles(KERNEL_PARAMETERS, Tiles* tiles, idx batch, idx first_own,
                        __local uchar* memory) {
   __asm__ volatile(EXIT_UNTIL_EDITED);
   tiles->memory = memory;
   tiles->reading = 0;
   EACH(i, INNER) {
-    start_loading(own_matrix(SLOT_ARGUMENTS, batch, i), first_own, TILE_M, true, OWN_SIZE,
+    start_loading(own_matrix(KERNEL_ARGUMENTS, batch, i), first_own, TILE_M, true, OWN_SIZE,
                   memory + i * OWN_BYTES);
   }
-  fill_buffer(SLOT_ARGUMENTS, tiles, 0, batch, 0);
+  fill_buffer(KERNEL_ARGUMENTS, tiles, 0, batch, 0);
 }
 
 // One step of a tile of weights, as the left operand of a product. In 32 bits the step's columns
 // come in the order 0, 2, 4, 6, 1, 3, 5, 7.
 INLINE uint4 weight_fragment(const float* weights, int step) {
-#ifdef PAIR_TYPE
+#if IS_FLOAT16 || IS_BFLOAT16
+#if IS_FLOAT16
+#define PAIR_TYPE "f16x2"
+#else
+#define PAIR_TYPE "bf16x2"
+#endif
   uint pairs[4];
   EACH(i, 4) {
     __asm__("cvt.rn." PAIR_TYPE ".f32 %0, %2, %1;"

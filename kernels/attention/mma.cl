@@ -1,12 +1,14 @@
 // A chain on matrix units that take their operands from registers.
+//
+// Parameters: DEPTH, INNER, OUTER, TILE_K, TILE_N
 
 #define OUTPUT_PAIRS (DEPTH / 8)
 
-INLINE void multiply_inner(SLOT_PARAMETERS, Tiles* tiles, idx batch, const idx* rows, idx first,
+INLINE void multiply_inner(KERNEL_PARAMETERS, Tiles* tiles, idx batch, const idx* rows, idx first,
                            float* scores) {
   AWAIT_ALL_COPY_GROUPS_BUT(0);
   barrier(CLK_LOCAL_MEM_FENCE);
-  fill_buffer(SLOT_ARGUMENTS, tiles, other_buffer(tiles), batch, first + TILE_N);
+  fill_buffer(KERNEL_ARGUMENTS, tiles, other_buffer(tiles), batch, first + TILE_N);
   EACH(i, INNER * SCORES) scores[i] = 0;
   EACH(i, INNER) EACH(step, DEPTH_STEPS) {
     const uint4 left =

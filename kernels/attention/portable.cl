@@ -1,6 +1,9 @@
 // A chain in plain OpenCL C. The passing matrices lie in local memory as float32. The own ones
 // are read where they are, since a team's members all read the same rows. Weights pass through
 // local memory to the rest of their team.
+//
+// Parameters: DEPTH, INNER, ITEM_ROWS, OUTER, PASSING_MATRICES, PASSING_SIZE, STORED, TEAM, TILE_M,
+//   TILE_N, WIDEN
 
 #define OUTPUT_PAIRS (DEPTH / TEAM / 2)
 // Padded so that neighbouring rows start in different banks.
@@ -25,7 +28,7 @@ INLINE float4 read_four(Matrix matrix, idx row, idx column) {
   return (float4)(WIDEN(four.x), WIDEN(four.y), WIDEN(four.z), WIDEN(four.w));
 }
 
-INLINE void open_tiles(SLOT_PARAMETERS, Tiles* tiles, idx batch, idx first_own,
+INLINE void open_tiles(KERNEL_PARAMETERS, Tiles* tiles, idx batch, idx first_own,
                        __local uchar* memory) {
   tiles->passing = (__local float*)memory;
   tiles->weights = tiles->passing + PASSING_MATRICES * TILE_N * PITCH;
@@ -40,17 +43,17 @@ INLINE void load_passing(Matrix matrix, idx first, idx rows, __local float* tile
   }
 }
 
-INLINE void multiply_inner(SLOT_PARAMETERS, Tiles* tiles, idx batch, const idx* rows, idx first,
+INLINE void multiply_inner(KERNEL_PARAMETERS, Tiles* tiles, idx batch, const idx* rows, idx first,
                            float* scores) {
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH(i, PASSING_MATRICES) {
-    load_passing(passing_matrix(SLOT_ARGUMENTS, batch, i), first, PASSING_SIZE,
+    load_passing(passing_matrix(KERNEL_ARGUMENTS, batch, i), first, PASSING_SIZE,
                  tiles->passing + i * TILE_N * PITCH);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH(i, INNER * SCORES) scores[i] = 0;
   EACH(i, INNER) {
-    const Matrix own = own_matrix(SLOT_ARGUMENTS, batch, i);
+    const Matrix own = own_matrix(KERNEL_ARGUMENTS, batch, i);
     __local const float* tile = tiles->passing + passing_of_inner(i) * TILE_N * PITCH;
 #pragma unroll 1
     for (int column = 0; column < own.depth; column += 4) {

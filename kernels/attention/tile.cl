@@ -1,6 +1,8 @@
 // What the forms of a chain share. A work-group owns TILE_M rows of the outputs, and takes the
 // passing axis in steps of TILE_N. Each ITEM_ROWS rows belong to a TEAM of work-items, among
 // which their columns are dealt out in pairs: those of the scores, and those of the outputs.
+//
+// Parameters: ITEM_ROWS, STORED, TEAM, TILE_N
 
 #pragma OPENCL FP_CONTRACT ON
 

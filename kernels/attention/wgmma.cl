@@ -1,10 +1,12 @@
 // A chain on matrix units that read local memory by themselves. While one work-group of four
 // warps waits for them, the others on the compute unit work out their weights.
+//
+// Parameters: INNER, MULTIPLY_OWN, MULTIPLY_WEIGHTS, OUTER, TILE_K, TILE_N
 
 // The outer products take a whole panel at a time.
 #define OUTPUT_PAIRS (PANELS * TILE_K / 8)
 
-INLINE void multiply_inner(SLOT_PARAMETERS, Tiles* tiles, idx batch, const idx* rows, idx first,
+INLINE void multiply_inner(KERNEL_PARAMETERS, Tiles* tiles, idx batch, const idx* rows, idx first,
                            float* scores) {
   AWAIT_ALL_COPY_GROUPS_BUT(0);
   show_stores_to_units();
@@ -24,7 +26,7 @@ INLINE void multiply_inner(SLOT_PARAMETERS, Tiles* tiles, idx batch, const idx* 
     }
   }
   commit_multiplies();
-  fill_buffer(SLOT_ARGUMENTS, tiles, other_buffer(tiles), batch, first + TILE_N);
+  fill_buffer(KERNEL_ARGUMENTS, tiles, other_buffer(tiles), batch, first + TILE_N);
   await_sums(scores, INNER * SCORES);
 }
 

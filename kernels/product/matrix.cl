@@ -1,6 +1,9 @@
 // The product on matrix units. Tiles pass through a ring of STAGES buffers in local memory, so
 // that several are on their way while one is multiplied. At the end the sums pass through the same
 // memory, from which the epilogue takes them in whole rows.
+//
+// Parameters: EXIT_UNTIL_EDITED, STAGES, STORE_ROWS, STORE_WIDTH, TILE_K, TILE_M, TILE_N,
+//   TRANSPOSED, UNITS_READ_LOCAL_MEMORY
 
 #define STAGE_BYTES ((TILE_M + TILE_N) * LINE_BYTES)
 #define B_BYTE (TILE_M * LINE_BYTES)
@@ -10,11 +13,11 @@
 // Padded so that the lanes that write together meet different banks.
 #define SUMS_PITCH (RESULT_COLUMNS + (TRANSPOSED | is_paired_a ? 4 : 8))
 
-INLINE void start_loading(SLOT_PARAMETERS, Tile tile, const Route_a* a, const Route_b* b, idx k,
+INLINE void start_loading(KERNEL_PARAMETERS, Tile tile, const Route_a* a, const Route_b* b, idx k,
                           __local uchar* stage) {
   if (k < tile.end_k) {
-    start_loading_a(SLOT_ARGUMENTS, tile, a, k, address_of(stage));
-    start_loading_b(SLOT_ARGUMENTS, tile, b, k, address_of(stage) + B_BYTE);
+    start_loading_a(KERNEL_ARGUMENTS, tile, a, k, address_of(stage));
+    start_loading_b(KERNEL_ARGUMENTS, tile, b, k, address_of(stage) + B_BYTE);
   }
   end_copy_group();
 }
@@ -44,7 +47,7 @@ INLINE void spill_sums(const float* sums, __local float* rows) {
 }
 
 // Each call of the epilogue takes rows that are spread evenly over the tile.
-INLINE void store_rows(SLOT_PARAMETERS, Tile tile, __local const float* rows) {
+INLINE void store_rows(KERNEL_PARAMETERS, Tile tile, __local const float* rows) {
   const uint per_row = RESULT_COLUMNS / STORE_WIDTH, row_step = RESULT_ROWS / STORE_ROWS;
 #pragma unroll 1
   for (uint piece = item_id(); piece < row_step * per_row; piece += GROUP_SIZE) {
@@ -60,7 +63,7 @@ INLINE void store_rows(SLOT_PARAMETERS, Tile tile, __local const float* rows) {
         vstore4(*(__local const float4*)from, 0, sums + i);
       }
     }
-    store_in_tile(SLOT_ARGUMENTS, tile, row, column, sums);
+    store_in_tile(KERNEL_ARGUMENTS, tile, row, column, sums);
   }
 }
 
@@ -68,17 +71,17 @@ INLINE uint next_stage(uint byte) {
   return byte == (STAGES - 1) * STAGE_BYTES ? 0 : byte + STAGE_BYTES;
 }
 
-INLINE void compute_tile(SLOT_PARAMETERS, Tile tile, __local uchar* memory) {
+INLINE void compute_tile(KERNEL_PARAMETERS, Tile tile, __local uchar* memory) {
   // The first binary is only there to be edited. With this in it, the assembler has nothing to do.
   __asm__ volatile(EXIT_UNTIL_EDITED);
   Route_a a;
   Route_b b;
-  plan_route_a(SLOT_ARGUMENTS, tile, &a);
-  plan_route_b(SLOT_ARGUMENTS, tile, &b);
+  plan_route_a(KERNEL_ARGUMENTS, tile, &a);
+  plan_route_b(KERNEL_ARGUMENTS, tile, &b);
   uint filling = 0, reading = 0;
 #pragma unroll 1
   for (int turn = 0; turn < LOOKAHEAD; ++turn, filling += STAGE_BYTES) {
-    start_loading(SLOT_ARGUMENTS, tile, &a, &b, tile.first_k + turn * TILE_K, memory + filling);
+    start_loading(KERNEL_ARGUMENTS, tile, &a, &b, tile.first_k + turn * TILE_K, memory + filling);
   }
   float sums[SUMS];
 #pragma unroll
@@ -95,7 +98,7 @@ INLINE void compute_tile(SLOT_PARAMETERS, Tile tile, __local uchar* memory) {
     barrier(CLK_LOCAL_MEM_FENCE);
     // Whichever goes on in the background starts first.
     if (UNITS_READ_LOCAL_MEMORY) start_multiply(sums, stage, stage + B_BYTE);
-    start_loading(SLOT_ARGUMENTS, tile, &a, &b, k + LOOKAHEAD * TILE_K, memory + filling);
+    start_loading(KERNEL_ARGUMENTS, tile, &a, &b, k + LOOKAHEAD * TILE_K, memory + filling);
     if (!UNITS_READ_LOCAL_MEMORY) start_multiply(sums, stage, stage + B_BYTE);
     filling = next_stage(filling);
     reading = next_stage(reading);
@@ -106,5 +109,5 @@ INLINE void compute_tile(SLOT_PARAMETERS, Tile tile, __local uchar* memory) {
   barrier(CLK_LOCAL_MEM_FENCE);
   spill_sums(sums, (__local float*)memory);
   barrier(CLK_LOCAL_MEM_FENCE);
-  store_rows(SLOT_ARGUMENTS, tile, (__local const float*)memory);
+  store_rows(KERNEL_ARGUMENTS, tile, (__local const float*)memory);
 }

@@ -1,12 +1,14 @@
 // Copies one operand's tiles into local memory for the matrix units. Included once for each
-// operand, with ROWS, WIDTH, ALONG_K and FN.
+// operand.
 //
 // Units that read B from local memory by themselves can't read 32-bit panels. Such a panel is
 // "turned" into lines where it lies: each of 64 work-items copies in one 4 x 4 block, and writes
 // it back transposed. To keep that free of bank conflicts, row 4a + b goes to line 8b + a.
+//
+// Parameters: ALONG_K, FN, IS_LEFT, ROWS, STORED, TILE_K, UNITS_READ_LOCAL_MEMORY, WIDTH
 
 enum {
-  FN(is_turned) = !ALONG_K & UNITS_READ_LOCAL_MEMORY & !FN(is_left) & IS_32_BIT,
+  FN(is_turned) = !ALONG_K & UNITS_READ_LOCAL_MEMORY & !IS_LEFT & IS_32_BIT,
   FN(has_panels) = !ALONG_K & !FN(is_turned),
   FN(is_paired) = FN(has_panels) & IS_32_BIT,
   FN(is_stored_by_items) = FN(is_turned) | (WIDTH * sizeof(STORED) < 4),
@@ -24,7 +26,7 @@ enum {
 
 // What a work-item's copies have in common for all steps of k.
 typedef struct {
-  FN(Part) rows[FN(turns)];
+  FN(Term) rows[FN(turns)];
   uint valid_rows;  // As bits, since there are few registers for truth values.
   uint ks[FN(turns)];
   uint places[FN(turns)][FN(copies)];
@@ -53,14 +55,14 @@ INLINE uint FN(place)(uint row, uint k) { return ALONG_K ? in_lines(row, k) : in
 
 INLINE idx FN(keep)(idx value) { return FN(keeps_route) ? pinned(value) : value; }
 
-INLINE void FN(plan_route)(SLOT_PARAMETERS, Tile tile, FN(Route) * route) {
+INLINE void FN(plan_route)(KERNEL_PARAMETERS, Tile tile, FN(Route) * route) {
   uint valid_rows = 0;
 #pragma unroll
   for (uint turn = 0; turn < FN(turns); ++turn) {
     const uint shared_pieces = FN(is_regular) ? turn * GROUP_SIZE : 0;
     const uint2 shared = FN(corner)(shared_pieces);
     const uint2 own = FN(corner)(turn * GROUP_SIZE - shared_pieces + item_id());
-    FN(Part) row = FN(row_part)(SLOT_ARGUMENTS, tile.batch, tile.FN(row) + own.x + shared.x);
+    FN(Term) row = FN(row_term)(KERNEL_ARGUMENTS, tile.batch, tile.FN(row) + own.x + shared.x);
 #pragma unroll
     for (uint i = 0; i < sizeof(row.sums) / sizeof(idx); ++i) row.sums[i] = FN(keep)(row.sums[i]);
     route->rows[turn] = row;
@@ -75,19 +77,19 @@ INLINE void FN(plan_route)(SLOT_PARAMETERS, Tile tile, FN(Route) * route) {
   route->valid_rows = FN(keep)(valid_rows);
 }
 
-INLINE void FN(start_loading)(SLOT_PARAMETERS, Tile tile, const FN(Route) * route, idx first_k,
+INLINE void FN(start_loading)(KERNEL_PARAMETERS, Tile tile, const FN(Route) * route, idx first_k,
                               uint stage) {
 #pragma unroll
   for (uint turn = 0; turn < FN(turns); ++turn) {
     if (!FN(has_piece)(turn)) break;
-    FN(Part) row = route->rows[turn];
+    FN(Term) row = route->rows[turn];
     if (FN(keeps_route)) row.valid = route->valid_rows >> turn & 1;
 #pragma unroll
     for (uint i = 0; i < FN(copies); ++i) {
-      const FN(Part) k = FN(k_part)(SLOT_ARGUMENTS, first_k + route->ks[turn] + i);
+      const FN(Term) k = FN(k_term)(KERNEL_ARGUMENTS, first_k + route->ks[turn] + i);
       idx offset;
-      const bool valid = FN(locate)(SLOT_ARGUMENTS, tile.batch, row, k, &offset);
-      start_copy(stage + route->places[turn][i], FN(data)(SLOT_ARGUMENTS) + offset, valid,
+      const bool valid = FN(locate)(KERNEL_ARGUMENTS, tile.batch, row, k, &offset);
+      start_copy(stage + route->places[turn][i], FN(data)(KERNEL_ARGUMENTS) + offset, valid,
                  WIDTH * sizeof(STORED));
     }
   }

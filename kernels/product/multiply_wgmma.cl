@@ -1,5 +1,7 @@
-// The multiply with wgmma.cl. Four warps together own 64 x PART_N of the tile, and go on loading
+// The multiply with vendor/nvidia_wgmma.cl. Four warps together own 64 x SUBTILE_N of the tile, and go on loading
 // while the units work. A in 32-bit panels passes through registers.
+//
+// Parameters: MULTIPLY_DESCRIBED, MULTIPLY_REGISTERS, RESIDENT_GROUPS, STAGES
 
 // With one group on a compute unit, nothing else would fill the pause at each barrier.
 #define MULTIPLIES_IN_FLIGHT (RESIDENT_GROUPS == 1 && STAGES > 3)

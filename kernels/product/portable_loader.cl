@@ -1,6 +1,8 @@
 // Brings one operand's tiles into local memory through registers, so that the loads of the next
 // tile overlap the multiply. A tile lies there as [k][row], already in the type of the sums.
-// Included once for each operand, with ROWS, WIDTH, ALONG_K and FN.
+// Included once for each operand.
+//
+// Parameters: ALONG_K, FN, ROWS, STORED, SUM, TILE_K, WIDEN, WIDTH
 
 enum {
   FN(pieces) = ROWS * TILE_K / WIDTH,
@@ -26,17 +28,17 @@ INLINE bool FN(place_piece)(uint i, int* row, int* k) {
   return (i + 1) * GROUP_SIZE <= FN(pieces) || piece < FN(pieces);
 }
 
-INLINE void FN(fetch)(SLOT_PARAMETERS, Tile tile, idx first_k, FN(Piece) * pieces) {
+INLINE void FN(fetch)(KERNEL_PARAMETERS, Tile tile, idx first_k, FN(Piece) * pieces) {
 #pragma unroll
   for (uint i = 0; i < FN(pieces_per_item); ++i) {
     int row, k;
     idx offset;
     bool valid = FN(place_piece)(i, &row, &k);
-    valid &= FN(locate)(SLOT_ARGUMENTS, tile.batch,
-                        FN(row_part)(SLOT_ARGUMENTS, tile.batch, tile.FN(row) + row),
-                        FN(k_part)(SLOT_ARGUMENTS, first_k + k), &offset);
+    valid &= FN(locate)(KERNEL_ARGUMENTS, tile.batch,
+                        FN(row_term)(KERNEL_ARGUMENTS, tile.batch, tile.FN(row) + row),
+                        FN(k_term)(KERNEL_ARGUMENTS, first_k + k), &offset);
     pieces[i].whole = 0;
-    __global const STORED* from = FN(data)(SLOT_ARGUMENTS) + offset;
+    __global const STORED* from = FN(data)(KERNEL_ARGUMENTS) + offset;
     if (valid) pieces[i].whole = ((__global const FN(Piece)*)from)->whole;
   }
 }

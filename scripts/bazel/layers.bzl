@@ -46,7 +46,7 @@ def layer(name, external = [], generated = []):
             name = test.removesuffix(".cc"),
             srcs = [test],
             copts = COPTS + TEST_COPTS,
-            deps = [name] + ["//cc/" + below for below in LAYERS[name]],
+            deps = [name, "//cc:test_main"] + ["//cc/" + below for below in LAYERS[name]],
         )
 
 def native_libraries(name = None):

@@ -278,6 +278,8 @@ def test_fusion_switch_and_dump(fusion, launches, tmp_path):
     settings = {"TF_OPENCL_FUSION": fusion, "TF_OPENCL_DUMP": str(tmp_path)}
     output = subprocess.check_output([sys.executable, "-c", SCRIPT], env=os.environ | settings)
     assert output.decode().splitlines()[-1] == f"[2.0, 1.0] {launches}"
-    dumps = [path.read_text() for path in tmp_path.iterdir()]
-    assert len(dumps) == int(fusion)
-    assert all(part in dump for dump in dumps for part in ("my_op = Abs", "Launch 0", "__kernel"))
+    (listing,) = (path for path in tmp_path.glob("*.cl") if "my_op = Abs" in path.read_text())
+    assert listing.name.startswith("cluster" if fusion == "1" else "op")
+    assert "Launch 0" in listing.read_text() and "__kernel" in listing.read_text()
+    stages = listing.with_suffix(".ir").read_text()
+    assert 'function="fabs"  # my_op' in stages and "# After merge_sums: no change" in stages

@@ -1,10 +1,9 @@
-"""What the commands `bench` and `tune` have in common."""
+"""What the commands `bench`, `tune` and `kernels` have in common."""
 
 import argparse
 import math
 from typing import Any
 
-from tf_opencl import _native
 from tf_opencl.benchmarks import suites
 from tf_opencl.benchmarks.measure import PRECISIONS, Precision
 
@@ -26,9 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser, default: str) -> None:
 
 
 def chosen_work(
-    arguments: argparse.Namespace, device: _native.DeviceInfo
+    arguments: argparse.Namespace, is_gpu: bool
 ) -> list[tuple[str, Precision, suites.Suite]]:
-    precisions = arguments.precision or (list(PRECISIONS) if device.is_gpu else ["float32"])
+    precisions = arguments.precision or (list(PRECISIONS) if is_gpu else ["float32"])
     return [
         (name, PRECISIONS[precision], suites.named(name))
         for name in arguments.suites

@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> Report:
     device = chosen_device(arguments.device)
     if "ops" in arguments.suites:
         return _single_ops(arguments, device)
-    work = options.chosen_work(arguments, device)
+    work = options.chosen_work(arguments, device.is_gpu)
     if arguments.plot:
         plot.require_matplotlib()
     if not arguments.untuned:

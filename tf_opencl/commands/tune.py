@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Report:
     _native.check_settings()
     device = chosen_device(arguments.device)
-    work = options.chosen_work(arguments, device)
+    work = options.chosen_work(arguments, device.is_gpu)
     jobs = list(dict.fromkeys((case, precision) for _, precision, suite in work for case in suite))
     path = arguments.output or tuning_tables.users_path(device)
     tilings = tuning_tables.read(path)

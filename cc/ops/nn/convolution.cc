@@ -1,9 +1,11 @@
-// The convolution ops: their arguments are checked here, and convolve.h does the work.
+// The convolution ops: their arguments are checked here, and cc/ir/convolution.h does the work.
+
+#include "cc/ir/convolution.h"
 
 #include <algorithm>
 
 #include "cc/ops/array/indexing.h"
-#include "cc/ops/nn/convolve.h"
+#include "cc/ops/nn/window.h"
 #include "cc/ops/registry.h"
 
 namespace tf_opencl::ops {
@@ -19,7 +21,7 @@ struct Kind {
 struct Geometry {
   Window window;
   int64_t groups;
-  // As convolve.h takes and gives them.
+  // As cc/ir/convolution.h takes and gives them.
   Dims filter_shape, output_shape;
 };
 

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include "cc/ir/window.h"
 #include "cc/ops/op_call.h"
 
 namespace tf_opencl::ops {
@@ -31,21 +32,6 @@ class Layout {
 // A channels-last shape without its batch and channels.
 inline Dims SpatialDims(const Dims& shape) { return SubDims(shape, 1, -1); }
 
-// Along each spatial axis, tap t of output o lies at the input position
-// o * stride + t * dilation - before. Positions outside the input are padding.
-struct Window {
-  int rank() const { return static_cast<int>(input.size()); }
-  // Where the taps are in the result of Windows.
-  Dims TapAxes() const { return AxisRange(1 + rank(), 1 + 2 * rank()); }
-  Dims OutputShape(int64_t batch, int64_t channels) const {
-    return JoinDims({{batch}, output, {channels}});
-  }
-  // How far the last window reaches past the input's end.
-  int64_t After(int axis) const;
-
-  Dims input, taps, strides, dilations, before, output;
-};
-
 // `side` is 0 for the padding before each spatial axis, and 1 for that after it. Zeros unless the
 // padding is EXPLICIT.
 Dims ExplicitPadding(const OpCall& call, const Layout& layout, int side);
@@ -53,21 +39,6 @@ Dims ExplicitPadding(const OpCall& call, const Layout& layout, int side);
 // Applies the op's `padding` and `explicit_paddings`. No `dilations` means none.
 Window MakeWindow(const OpCall& call, const Layout& layout, const Dims& input, const Dims& taps,
                   const Dims& strides, const Dims& dilations = {});
-
-// The view [batch, outputs..., taps..., channels] of `x`.
-Value Windows(const Value& x, const Window& window, const Operand& padding = 0);
-
-// The adjoint of Windows: each input position sums the taps that lie on it, so a gradient needs no
-// atomics. `windows` may have size 1 along tap axes. Each element is read at most once, so an
-// expression is computed in place and never stored.
-Value Fold(const Value& windows, const Window& window);
-
-// [batch, positions..., channels] with an axis of size 1 for each tap axis.
-Value WithTapAxes(const Value& x);
-
-inline Value ReduceTaps(Reduction reduction, const Value& x, const Window& window) {
-  return ReduceWindow(reduction, x, window.TapAxes());
-}
 
 // 0, 1, ... along `axis` of a tensor whose other `rank` - 1 axes have size 1.
 Value Coordinate(int64_t size, int axis, int rank, DType dtype = DType::kInt32);

@@ -1,0 +1,6 @@
+load("//scripts/bazel:layers.bzl", "layer")
+
+layer(
+    name = "codegen",
+    generated = ["//kernels:embedded"],
+)

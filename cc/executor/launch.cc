@@ -1,0 +1,104 @@
+#include "cc/executor/launch.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "cc/base/error.h"
+
+namespace tf_opencl::executor {
+namespace {
+
+using compiler::Job;
+using compiler::kBatchSlabs;
+
+// Fills in the job's params. `place` turns a tensor's buffer into its 64-bit field.
+template <typename Place>
+void Bind(Job& job, const std::vector<Binding>& bindings, Place place) {
+  for (size_t i = 0; i < job.tensors.size(); ++i) {
+    const uint64_t field = place(bindings[job.tensors[i].binding].device + job.tensors[i].offset);
+    std::memcpy(&job.params[8 * i], &field, sizeof field);
+  }
+  for (const auto& scalar : job.host_scalars) {
+    std::memcpy(&job.params[scalar.position], bindings[scalar.slot].host, scalar.bytes);
+  }
+}
+
+}  // namespace
+
+bool Launch::Run::Extend(Job& job, const std::vector<Binding>& bindings) {
+  const size_t before = slabs.size();
+  Bind(job, bindings, [&](runtime::Buffer buffer) {
+    const uint64_t i = std::find(slabs.begin(), slabs.end(), buffer.slab) - slabs.begin();
+    if (i == slabs.size()) slabs.push_back(buffer.slab);
+    return i << 56 | buffer.offset;
+  });
+  if (slabs.size() > kBatchSlabs) {
+    slabs.resize(before);
+    return false;
+  }
+  groups += job.groups;
+  return true;
+}
+
+Launch::Launch(std::shared_ptr<runtime::Kernel> kernel, compiler::Program::Launch launch)
+    : kernel_(std::move(kernel)),
+      group_size_(launch.group_size),
+      jobs_(std::move(launch.jobs)),
+      uses_table_(launch.uses_table),
+      label_(std::move(launch.label)) {}
+
+void Launch::Enqueue(runtime::Device& device, const std::vector<Binding>& bindings,
+                     runtime::Buffer table) {
+  if (uses_table_) return EnqueueRuns(device, table);
+  Job& job = jobs_[0];
+  arguments_.clear();
+  Bind(job, bindings, [&](runtime::Buffer buffer) {
+    arguments_.emplace_back(buffer.slab);
+    return buffer.offset;
+  });
+  arguments_.emplace_back(job.params.data(), job.params.size());
+  device.queue().parallel_for(*kernel_, {job.groups, group_size_}, arguments_, label_);
+}
+
+void Launch::AppendJobs(const std::vector<Binding>& bindings, std::string& table) {
+  if (!uses_table_) return;
+  jobs_at_ = table.size();
+  runs_.assign(1, {});
+  uint64_t first_group = 0;
+  for (Job& job : jobs_) {
+    if (!runs_.back().Extend(job, bindings) &&
+        !runs_.emplace_back(Run{first_group}).Extend(job, bindings)) {
+      Fail(Code::kResourceExhausted, "the tensors of ", label_, " lie in more than ", kBatchSlabs,
+           " blocks of device memory, which is more than a kernel can be passed");
+    }
+    table.append(reinterpret_cast<const char*>(&first_group), sizeof first_group);
+    table += job.params;
+    first_group += job.groups;
+  }
+}
+
+void Launch::AppendOwners(std::string& table) {
+  if (!uses_table_) return;
+  owners_at_ = table.size();
+  std::vector<uint16_t> owners;
+  for (size_t i = 0; i < jobs_.size(); ++i) owners.insert(owners.end(), jobs_[i].groups, i);
+  table.append(reinterpret_cast<const char*>(owners.data()), 2 * owners.size());
+}
+
+void Launch::EnqueueRuns(runtime::Device& device, runtime::Buffer table) {
+  const uint64_t jobs_at = table.offset + jobs_at_, owners_at = table.offset + owners_at_;
+  for (const Run& run : runs_) {
+    arguments_.assign(run.slabs.begin(), run.slabs.end());
+    // NVIDIA's driver spends 0.4 µs of a launch on each buffer, even a repeated one, but not on
+    // null.
+    arguments_.resize(kBatchSlabs, nullptr);
+    arguments_.emplace_back(table.slab);
+    for (const uint64_t* value : {&jobs_at, &owners_at, &run.first_group}) {
+      arguments_.emplace_back(value, sizeof *value);
+    }
+    device.queue().parallel_for(*kernel_, {run.groups, group_size_}, arguments_, label_);
+  }
+}
+
+}  // namespace tf_opencl::executor

@@ -1,0 +1,124 @@
+#include "cc/executor/probes.h"
+
+#include <map>
+#include <mutex>
+#include <tuple>
+#include <vector>
+
+#include "cc/base/error.h"
+#include "cc/executor/plan.h"
+#include "cc/ir/element.h"
+#include "cc/ir/graph.h"
+#include "cc/ir/ir.h"
+#include "cc/schedule/product/tiling.h"
+
+namespace tf_opencl::executor {
+namespace {
+
+using compiler::Target;
+using compiler::Tiling;
+
+// No tile fits these, and k goes more than once around the longest ring of stages.
+constexpr int64_t kM = 136, kN = 264, kK = 424;
+
+// Small integers, so that the product is exact in every type.
+int Entry(int64_t row, int64_t k) { return (row * 7 + k * 3 + row * k % 11) % 9 - 4; }
+
+// [rows, kK], stored along k or along its rows.
+ir::Value Operand(int64_t rows, bool along_k, ir::DType dtype) {
+  std::string bytes;
+  for (int64_t i = 0; i < rows * kK; ++i) {
+    bytes += ir::EncodeFloat(along_k ? Entry(i / kK, i % kK) : Entry(i % rows, i / rows), dtype);
+  }
+  return along_k ? ir::Constant(bytes, dtype, {rows, kK})
+                 : ir::SwapAxes(ir::Constant(bytes, dtype, {kK, rows}), 0, 1);
+}
+
+std::vector<float> ExactProduct() {
+  std::vector<float> entries(kN * kK), product(kM * kN);
+  for (int64_t i = 0; i < kN * kK; ++i) entries[i] = Entry(i % kN, i / kN);
+  for (int64_t m = 0; m < kM; ++m) {
+    for (int64_t k = 0; k < kK; ++k) {
+      for (int64_t n = 0; n < kN; ++n)
+        product[m * kN + n] += entries[k * kN + m] * entries[k * kN + n];
+    }
+  }
+  return product;
+}
+
+// With both operands along k, and with both along their rows, which covers every layout.
+bool GivesExactProducts(runtime::Device& device, Target target, const Tiling& tiling,
+                        ir::DType dtype) {
+  ir::Graph graph;
+  const ir::Graph::Scope scope(graph);
+  graph.BeginOp("probe of the matrix units");
+  ir::Computation computation;
+  for (bool along_k : {true, false}) {
+    computation.outputs.push_back(
+        ir::MatMul(Operand(kM, along_k, dtype), ir::SwapAxes(Operand(kN, along_k, dtype), 0, 1))
+            .node());
+  }
+  target.allow_tf32 = true;
+  target.proven_local_bytes = {{{tiling.form, dtype}, INT64_MAX}};
+  target.tiling = tiling.Name();
+  const int64_t bytes = kM * kN * sizeof(float);
+  const runtime::Allocation first(device.memory(), bytes), second(device.memory(), bytes);
+  Plan(device, computation, 0, target).Run({{first.buffer()}, {second.buffer()}});
+
+  const std::vector<float> expected = ExactProduct();
+  std::vector<float> result(expected.size());
+  for (const runtime::Allocation* output : {&first, &second}) {
+    device.queue().Download(result.data(), output->buffer(), bytes);
+    if (result != expected) return false;
+  }
+  return true;
+}
+
+// Running out of memory says nothing about the units, so it is passed on.
+template <typename Attempt>
+bool Succeeds(const Attempt& attempt) {
+  try {
+    return attempt();
+  } catch (const Error& error) {
+    if (error.code() == Code::kResourceExhausted) throw;
+    return false;
+  }
+}
+
+// Some compilers end the process over foreign assembly, so it goes only to those whose binaries
+// the form's edits fit.
+bool TakesEdits(runtime::Device& device, const compiler::Form& form) {
+  const std::string entry = "probe_" + form.name;
+  const ProgramSource empty{
+      StrCat("__kernel void ", entry, "(void) {}"), entry, {form.unit->retarget}};
+  return Succeeds([&] { return !device.programs().Build({empty}).empty(); });
+}
+
+int64_t Probe(runtime::Device& device, const Target& target, const compiler::Form& form,
+              ir::DType dtype) {
+  if (!TakesEdits(device, form)) return 0;
+  // The driver may allow more local memory than it reports.
+  for (int64_t limit : {INT64_MAX, target.chip.local_memory}) {
+    const std::optional<Tiling> largest = LargestTiling(form, dtype, limit);
+    if (largest && Succeeds([&] { return GivesExactProducts(device, target, *largest, dtype); })) {
+      return largest->LocalBytes(dtype);
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+int64_t ProvenLocalBytes(runtime::Device& device, const Target& target, const compiler::Form& form,
+                         ir::DType dtype) {
+  static auto& mutex = *new std::mutex;
+  static auto& proven =
+      *new std::map<std::tuple<runtime::Device*, const compiler::Form*, ir::DType>, int64_t>;
+  const std::lock_guard lock(mutex);
+  const auto key = std::tuple(&device, &form, dtype);
+  if (const auto known = proven.find(key); known != proven.end()) return known->second;
+  const int64_t bytes = Probe(device, target, form, dtype);
+  return proven[key] = bytes;
+}
+
+}  // namespace tf_opencl::executor

@@ -1,0 +1,20 @@
+// Finds out by trying whether a device has matrix units that we can use.
+
+#ifndef TF_OPENCL_CC_EXECUTOR_PROBES_H_
+#define TF_OPENCL_CC_EXECUTOR_PROBES_H_
+
+#include <cstdint>
+
+#include "cc/runtime/device.h"
+#include "cc/target/target.h"
+
+namespace tf_opencl::executor {
+
+// The most local memory with which the form has built on this device and has given exact products
+// of `dtype`; zero if it hasn't. The first call for each form and type waits for the device.
+int64_t ProvenLocalBytes(runtime::Device& device, const compiler::Target& target,
+                         const compiler::Form& form, ir::DType dtype);
+
+}  // namespace tf_opencl::executor
+
+#endif  // TF_OPENCL_CC_EXECUTOR_PROBES_H_

@@ -1,0 +1,120 @@
+#include "cc/executor/targets.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "cc/base/arithmetic.h"
+#include "cc/base/settings.h"
+#include "cc/executor/probes.h"
+#include "cc/ir/graph.h"
+#include "cc/runtime/compiler_quirks.h"
+#include "cc/schedule/product/problem.h"
+
+namespace tf_opencl::executor {
+namespace {
+
+using compiler::Family;
+using compiler::Target;
+
+Target Describe(const runtime::DeviceInfo& info) {
+  const Family& own =
+      info.is_cpu ? compiler::FamilyNamed("cpu") : compiler::FamilyOfGpu(info.platform, info.name);
+  compiler::Chip chip{info.name,
+                      static_cast<int>(CeilDiv(info.compute_units, own.units_per_core)),
+                      info.global_memory,
+                      info.max_allocation,
+                      info.local_memory,
+                      info.max_parameter_size,
+                      info.max_work_group_size,
+                      info.float_vector_width,
+                      info.has_fp64,
+                      info.has_exact_division,
+                      runtime::CutsLoopsShort(info)};
+  if (const Family* chosen = ChosenFamily()) {
+    // So that it gets the example's very kernels, as far as it can run them.
+    if (chosen != &own) {
+      chip.cores = chosen->example.cores;
+      chip.local_memory = std::min(chip.local_memory, chosen->example.local_memory);
+      chip.max_group_size = std::min(chip.max_group_size, chosen->example.max_group_size);
+      chip.has_exact_division &= chosen->example.has_exact_division;
+    }
+    return {*chosen, chip};
+  }
+  const std::optional<DeviceClass> wanted = GetSettings().device_class;
+  if (!wanted || (wanted == DeviceClass::kCpu) == info.is_cpu) return {own, chip};
+  return {compiler::FamilyNamed(info.is_cpu ? "generic" : "cpu"), chip};
+}
+
+// Calls `use` with the device's own target, under a lock.
+template <typename Use>
+auto WithTarget(const runtime::Device& device, const Use& use) {
+  static auto& mutex = *new std::mutex;
+  static auto& targets = *new std::map<const runtime::Device*, Target>;
+  const std::lock_guard lock(mutex);
+  if (!targets.count(&device)) targets.emplace(&device, Describe(device.info()));
+  return use(targets.at(&device));
+}
+
+}  // namespace
+
+void ApplySettings(Target& target) {
+  const Settings& settings = GetSettings();
+  target.allow_matrix_units = !settings.portable;
+  target.winograd = settings.winograd;
+  target.fused_attention = settings.fused_attention;
+}
+
+Target UnprobedTarget(const runtime::Device& device, bool allow_tf32) {
+  Target target = WithTarget(device, [](const Target& own) { return own; });
+  ApplySettings(target);
+  target.allow_tf32 = allow_tf32;
+  return target;
+}
+
+Target TargetFor(runtime::Device& device, bool allow_tf32, const ir::Computation& computation) {
+  // Passes may merge small products into one, and fill k up to a step of the units.
+  constexpr int64_t kStep = 16;
+  Target target = UnprobedTarget(device, allow_tf32);
+  if (target.family->matrix_forms.empty()) return target;
+  std::map<ir::DType, double> work;
+  for (const ir::Node* node : ir::Ancestors(computation.Roots())) {
+    if (const auto* product = node->As<ir::ProductNode>())
+      work[node->operands[0]->dtype] += 1.0 * node->size * RoundUp(product->k, kStep);
+    // Some methods multiply by padding too.
+    const auto* convolution = node->As<ir::ConvolutionNode>();
+    if (convolution && !convolution->is_depthwise())
+      work[node->operands[0]->dtype] += 2 * convolution->multiplications();
+  }
+  for (const auto& [dtype, multiplications] : work) {
+    if (MayUseMatrixUnits(multiplications, dtype, target)) AddMatrixUnits(device, dtype, target);
+  }
+  return target;
+}
+
+void AddMatrixUnits(runtime::Device& device, ir::DType dtype, Target& target) {
+  if (!target.allow_matrix_units) return;
+  for (const compiler::Form* form : target.family->matrix_forms) {
+    if (form->unit->instructions.count(dtype))
+      target.proven_local_bytes[{form, dtype}] = ProvenLocalBytes(device, target, *form, dtype);
+  }
+}
+
+const Family* ChosenFamily() {
+  const Settings& settings = GetSettings();
+  if (settings.target.empty()) return nullptr;
+  const Family& family = compiler::FamilyNamed(settings.target, "TF_OPENCL_TARGET");
+  Require(!settings.device_class || (settings.device_class == DeviceClass::kGpu) == family.is_gpu(),
+          "TF_OPENCL_TARGET is '", settings.target,
+          "', which contradicts TF_OPENCL_DEVICE_CLASS; set only one of them");
+  return &family;
+}
+
+void SetTuningTable(const runtime::Device& device, compiler::TuningTable table) {
+  WithTarget(device, [&](Target& own) {
+    own.tuning = std::make_shared<const compiler::TuningTable>(std::move(table));
+  });
+}
+
+}  // namespace tf_opencl::executor

@@ -1,0 +1,23 @@
+// The passes. Each has a file of its name, and returns nodes with the same elements as its roots.
+// pipeline.cc puts them in order.
+
+#ifndef TF_OPENCL_CC_PASSES_PASSES_H_
+#define TF_OPENCL_CC_PASSES_PASSES_H_
+
+#include "cc/ir/node.h"
+#include "cc/target/target.h"
+
+namespace tf_opencl::compiler {
+
+ir::Nodes ChooseConvolutions(const ir::Nodes& roots, const Target& target);
+ir::Nodes FuseAttention(const ir::Nodes& roots, const Target& target);
+ir::Nodes MergeProducts(const ir::Nodes& roots, const Target& target);
+ir::Nodes MergeSums(const ir::Nodes& roots, const Target& target);
+ir::Nodes PadProducts(const ir::Nodes& roots, const Target& target);
+ir::Nodes SplitProducts(const ir::Nodes& roots, const Target& target);
+ir::Nodes SplitReductions(const ir::Nodes& roots, const Target& target);
+ir::Nodes SeparatePieces(const ir::Nodes& roots, const Target& target);
+
+}  // namespace tf_opencl::compiler
+
+#endif  // TF_OPENCL_CC_PASSES_PASSES_H_

@@ -1,0 +1,3 @@
+load("//scripts/bazel:layers.bzl", "layer")
+
+layer(name = "schedule")

@@ -1,0 +1,124 @@
+#include "cc/schedule/chain/tiling.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "cc/base/arithmetic.h"
+#include "cc/base/strings.h"
+#include "cc/schedule/chain/matrix.h"
+#include "cc/schedule/product/problem.h"
+
+namespace tf_opencl::compiler {
+namespace {
+
+// Work-items that share their rows, in the portable form and on matrix units.
+constexpr int kPortableTeam = 8, kMatrixTeam = 4;
+constexpr int kMaxDepth = 256;
+
+ir::DType StoredType(const ir::ChainNode& chain) { return chain.outer[0].passing.dtype(); }
+
+std::vector<ChainTiling> PortableTilings(const ir::ChainNode& chain, const Target& target) {
+  const int depth = PaddedDepth(chain);
+  const int item_rows = depth * chain.outer.size() <= 128 ? 4 : 2;
+  std::vector<ChainTiling> tilings;
+  for (int teams : {16, 8, 4, 1}) {
+    for (int passing : {32, 16}) {
+      ChainTiling tiling{target.family->plain_forms.back(), teams * item_rows, passing, item_rows};
+      tiling.local_bytes =
+          sizeof(float) * passing * (PassingMatrices(chain).size() * (depth + 4) + tiling.own + 4);
+      tilings.push_back(tiling);
+    }
+  }
+  return tilings;
+}
+
+// On an H200, more rows, longer steps and more than two buffers all gained nothing.
+std::vector<ChainTiling> MatrixTilings(const Form& form, const ir::ChainNode& chain,
+                                       const Family& family) {
+  constexpr int kOwn = 64, kBuffers = 2, kMostResident = 4, kRegistersBesideSums = 36;
+  const MatrixUnit& unit = *form.unit;
+  // Such a unit can't read a 32-bit matrix both along its rows and across them.
+  if (unit.reads_local_memory && !ir::IsHalf(StoredType(chain))) return {};
+  const int inner = chain.inner.size(), outer = chain.outer.size();
+  const int row_bytes =
+      RoundUp(PaddedDepth(chain) * ir::SizeOf(StoredType(chain)), unit.line_bytes);
+  const int columns =
+      unit.reads_local_memory ? row_bytes / ir::SizeOf(StoredType(chain)) : PaddedDepth(chain);
+  std::vector<ChainTiling> tilings;
+  for (int passing : {64, 32}) {
+    ChainTiling tiling{&form, kOwn, passing, 2};
+    tiling.local_bytes =
+        row_bytes * (inner * kOwn + kBuffers * PassingMatrices(chain).size() * passing);
+    const int registers = (outer * columns + inner * passing) / 2 + kRegistersBesideSums;
+    if (registers > family.registers) continue;
+    tiling.resident =
+        std::min<int>({kMostResident, family.core_registers / (registers * tiling.GroupSize()),
+                       static_cast<int>(family.core_local_memory / tiling.local_bytes)});
+    if (tiling.resident > 0) tilings.push_back(tiling);
+  }
+  // A group that has its core to itself leaves the units idle between its products.
+  std::stable_partition(tilings.begin(), tilings.end(),
+                        [](const auto& x) { return x.resident > 1; });
+  return tilings;
+}
+
+bool Fits(const ChainTiling& tiling, const ir::ChainNode& chain, const Target& target) {
+  if (tiling.form->unit) {
+    return tiling.local_bytes <= target.ProvenLocalBytes(*tiling.form, StoredType(chain));
+  }
+  return tiling.local_bytes <= target.chip.local_memory &&
+         tiling.GroupSize() <= target.chip.max_group_size;
+}
+
+std::vector<ChainTiling> Candidates(const ir::ChainNode& chain, const Target& target) {
+  std::vector<ChainTiling> all;
+  const ir::ProductNode sizes{chain.batch, chain.queries, chain.keys, PaddedDepth(chain)};
+  if (MayUseMatrixUnits(sizes.multiplications(), StoredType(chain), target)) {
+    for (const Form* form : target.family->matrix_forms) {
+      for (const ChainTiling& tiling : MatrixTilings(*form, chain, *target.family))
+        all.push_back(tiling);
+    }
+  }
+  for (const ChainTiling& tiling : PortableTilings(chain, target)) all.push_back(tiling);
+  return all;
+}
+
+}  // namespace
+
+std::string ChainTiling::Name() const {
+  return StrCat("chain ", form->name, " ", own, "x", passing);
+}
+
+int ChainTiling::GroupSize() const {
+  return own / item_rows * (form->unit ? kMatrixTeam : kPortableTeam);
+}
+
+int PaddedDepth(const ir::ChainNode& chain) {
+  int64_t depth = 0;
+  for (const ir::Value& matrix : PassingMatrices(chain)) depth = std::max(depth, matrix.dim(2));
+  return RoundUp(std::min<int64_t>(depth, 2 * kMaxDepth), 16);
+}
+
+ir::Values PassingMatrices(const ir::ChainNode& chain) {
+  ir::Values matrices;
+  const auto add = [&](const ir::Value& matrix) {
+    const auto same = [&](const ir::Value& other) { return AreSame(matrix, other); };
+    if (std::none_of(matrices.begin(), matrices.end(), same)) matrices.push_back(matrix);
+  };
+  for (const auto& inner : chain.inner) add(inner.passing);
+  for (const auto& outer : chain.outer) add(outer.passing);
+  return matrices;
+}
+
+std::optional<ChainTiling> ChooseTiling(const ir::ChainNode& chain, const Target& target) {
+  if (PaddedDepth(chain) > kMaxDepth) return std::nullopt;
+  const std::vector<ChainTiling> candidates = Candidates(chain, target);
+  for (const std::string& wanted : {target.tiling, std::string()}) {
+    for (const ChainTiling& tiling : candidates) {
+      if (StartsWith(tiling.Name(), wanted) && Fits(tiling, chain, target)) return tiling;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace tf_opencl::compiler

@@ -1,0 +1,120 @@
+#include "cc/schedule/product/choice.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "cc/base/arithmetic.h"
+#include "cc/base/error.h"
+#include "cc/base/strings.h"
+#include "cc/schedule/product/cost.h"
+
+namespace tf_opencl::compiler {
+namespace {
+
+// Longer runs of additions lose accuracy, and some drivers stop long loops.
+constexpr int64_t kMaxPartLength = 1 << 16;
+
+std::string TunedName(const Problem& problem, const Target& target) {
+  // The tuner times bare products. A long epilogue needs other tiles, to overlap it with their
+  // work.
+  constexpr double kLongEpilogue = 0.1;
+  if (!target.tuning || EpilogueTime(problem, target) > kLongEpilogue) return "";
+  const auto entry = target.tuning->find(problem.Key());
+  return entry == target.tuning->end() ? "" : entry->second;
+}
+
+// The best first.
+std::vector<const Form*> FormsFor(const Problem& problem, const Target& target) {
+  std::vector<const Form*> forms;
+  if (problem.may_use_matrix_units) forms = target.family->matrix_forms;
+  for (const Form* form : target.PlainForms()) forms.push_back(form);
+  return forms;
+}
+
+// No split, and those that come closest to filling the device once, twice, and so on.
+std::set<int64_t> PartCounts(const Problem& problem, const Tiling& tiling, int cores) {
+  const ir::ProductNode& sizes = problem.sizes;
+  const int64_t least = CeilDiv(sizes.k, kMaxPartLength);
+  std::set<int64_t> counts;
+  for (int groups = 0; groups <= std::max(tiling.resident + 1, 3); ++groups) {
+    const int64_t wanted = std::max(least, groups * cores / tiling.Tiles(sizes));
+    counts.insert(CeilDiv(sizes.k, PartLength(sizes.k, wanted)));  // So that none is empty.
+  }
+  return counts;
+}
+
+std::vector<Tiling> Candidates(const Form& form, const Problem& problem, const Target& target,
+                               bool may_split) {
+  std::vector<Tiling> candidates;
+  for (Tiling tiling : TilingsOf(form, problem, target.chip)) {
+    for (int64_t parts : may_split ? PartCounts(problem, tiling, target.chip.cores)
+                                   : std::set{problem.sizes.parts}) {
+      tiling.parts = parts;
+      candidates.push_back(tiling);
+    }
+  }
+  return candidates;
+}
+
+bool Works(const Tiling& tiling, const Problem& problem, const Target& target) {
+  return !tiling.form->unit ||
+         tiling.LocalBytes(problem.dtype) <= target.ProvenLocalBytes(*tiling.form, problem.dtype);
+}
+
+// Sums that take more than half of the registers may spill, so only a measurement may choose them.
+bool IsSafeGuess(const Tiling& tiling, const Target& target) {
+  return tiling.form->kind != Form::Kind::kPortable ||
+         tiling.subtile_m * tiling.subtile_n <= CeilDiv(target.family->registers, 2);
+}
+
+std::optional<Tiling> TilingNamed(const std::string& name, const Problem& problem,
+                                  const Target& target, bool may_split) {
+  for (const Form* form : FormsFor(problem, target)) {
+    if (!StartsWith(name, form->name)) continue;
+    for (const Tiling& tiling : Candidates(*form, problem, target, may_split)) {
+      if (tiling.Name() == name && Works(tiling, problem, target)) return tiling;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<Tiling> Rank(const Form& form, const Problem& problem, const Target& target,
+                         bool may_split) {
+  std::vector<std::pair<double, Tiling>> timed;
+  for (const Tiling& tiling : Candidates(form, problem, target, may_split)) {
+    if (!Works(tiling, problem, target)) continue;
+    timed.emplace_back(EstimateTime(problem, tiling, target), tiling);
+  }
+  std::stable_sort(timed.begin(), timed.end(),
+                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::vector<Tiling> ranked;
+  for (const auto& [time, tiling] : timed) ranked.push_back(tiling);
+  return ranked;
+}
+
+}  // namespace
+
+std::vector<Tiling> RankTilings(const Problem& problem, const Target& target) {
+  std::vector<Tiling> all;
+  for (const Form* form : FormsFor(problem, target)) {
+    const std::vector<Tiling> ranked = Rank(*form, problem, target, /*may_split=*/true);
+    all.insert(all.end(), ranked.begin(), ranked.end());
+  }
+  return all;
+}
+
+Tiling ChooseTiling(const Problem& problem, const Target& target, bool may_split) {
+  for (const std::string& name : {target.tiling, TunedName(problem, target)}) {
+    if (const auto named = TilingNamed(name, problem, target, may_split)) return *named;
+  }
+  for (const Form* form : FormsFor(problem, target)) {
+    for (const Tiling& tiling : Rank(*form, problem, target, may_split)) {
+      if (IsSafeGuess(tiling, target)) return tiling;
+    }
+  }
+  Fail(Code::kInternal, "tf_opencl: there is no tiling for the product ", problem.Key());
+}
+
+}  // namespace tf_opencl::compiler

@@ -1,0 +1,21 @@
+// Which tiling a product gets: the tuner's, if it has measured this one, else the best estimate.
+
+#ifndef TF_OPENCL_CC_SCHEDULE_PRODUCT_CHOICE_H_
+#define TF_OPENCL_CC_SCHEDULE_PRODUCT_CHOICE_H_
+
+#include <vector>
+
+#include "cc/schedule/product/tiling.h"
+#include "cc/target/target.h"
+
+namespace tf_opencl::compiler {
+
+// Every tiling that is worth measuring on the target, the most promising first.
+std::vector<Tiling> RankTilings(const Problem& problem, const Target& target);
+
+// Before k has been split, this decides how to. Afterwards it keeps to problem.sizes.parts.
+Tiling ChooseTiling(const Problem& problem, const Target& target, bool may_split);
+
+}  // namespace tf_opencl::compiler
+
+#endif  // TF_OPENCL_CC_SCHEDULE_PRODUCT_CHOICE_H_

@@ -1,0 +1,59 @@
+#include "cc/schedule/product/cost.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cc/base/arithmetic.h"
+
+namespace tf_opencl::compiler {
+namespace {
+
+// How much dearer an element is than one in a full vector along k.
+double LoadFactor(const Problem& problem, const Tiling& tiling, bool is_left) {
+  const Access access = problem.access[is_left == tiling.transposed];
+  const Form& form = *tiling.form;
+  const double turn = is_left ? form.pace.turn_left : form.pace.turn_right;
+  if (form.kind == Form::Kind::kCpu) return access.along_k ? turn : 1;
+  const int bytes = access.width * ir::SizeOf(problem.dtype);
+  const double narrowness = std::sqrt(static_cast<double>(ir::kVectorAlignment) / bytes);
+  return access.along_k || ir::IsHalf(problem.dtype) ? narrowness : narrowness * turn;
+}
+
+}  // namespace
+
+double EpilogueTime(const Problem& problem, const Target& target) {
+  const Costs& costs = target.family->costs;
+  return costs.epilogue_instruction * problem.epilogue_cost +
+         costs.epilogue_byte * problem.epilogue_bytes;
+}
+
+double EstimateTime(const Problem& problem, const Tiling& tiling, const Target& target) {
+  const Pace& pace = tiling.form->pace;
+  const ir::ProductNode& sizes = problem.sizes;
+  const int64_t groups = CeilDiv(tiling.Tiles(sizes) * tiling.parts, target.chip.cores);
+  const int64_t length = std::min(sizes.k, PartLength(sizes.k, tiling.parts));
+  const double steps = tiling.form->kind == Form::Kind::kCpu ? 1.0 * length / tiling.tile_k
+                                                             : CeilDiv(length, tiling.tile_k);
+
+  const double area = tiling.tile_m * tiling.tile_n;
+  const double feeds = 1.0 / tiling.subtile_m + 1.0 / tiling.subtile_n;
+  const double loads = tiling.tile_m * LoadFactor(problem, tiling, /*is_left=*/true) +
+                       tiling.tile_n * LoadFactor(problem, tiling, /*is_left=*/false);
+  const int depth =
+      tiling.form->unit && ir::IsHalf(problem.dtype) ? tiling.tile_k / 2 : tiling.tile_k;
+  const double step = depth * (area * (pace.multiply + pace.feed * feeds) + loads * pace.load);
+
+  // A core is bound by its throughput, or by the waiting in each round of resident groups.
+  const double stores = area * (pace.store + EpilogueTime(problem, target));
+  const double throughput = groups * (steps * step + stores);
+  const double narrowness = pace.full_group ? 1.0 * pace.full_group / tiling.GroupSize() : 1;
+  const double wait =
+      pace.latency / std::max(1, tiling.stages - 1) + pace.alone * step * narrowness;
+  const double waiting = CeilDiv(groups, tiling.resident) * (steps * wait + pace.start + stores);
+  const double time = std::hypot(throughput, waiting);
+  if (tiling.parts == 1) return time;
+  return time + pace.launch +
+         pace.add * tiling.parts * sizes.batch * sizes.m * sizes.n / target.chip.cores;
+}
+
+}  // namespace tf_opencl::compiler

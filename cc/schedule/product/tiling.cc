@@ -1,0 +1,122 @@
+#include "cc/schedule/product/tiling.h"
+
+#include <algorithm>
+
+#include "cc/base/arithmetic.h"
+#include "cc/base/strings.h"
+
+namespace tf_opencl::compiler {
+namespace {
+
+// For a device whose limits admit none of its form's own.
+constexpr TileShape kSmallestTile = {4, 4, 4, 4, 4, 2, 1};
+
+int SumBytes(ir::DType dtype) { return std::max(4, ir::SizeOf(dtype)); }
+
+// The sizes of tile that divide `size` evenly into few, or into more for the sake of balance.
+std::vector<int> CpuExtents(int64_t size, int subtile) {
+  std::vector<int> extents;
+  for (int most = kMaxCpuTile; most >= std::max(subtile, 32); most /= 2) {
+    const int extent = RoundUp(CeilDiv(size, CeilDiv(size, most / subtile * subtile)), subtile);
+    if (extents.empty() || extent != extents.back()) extents.push_back(extent);
+  }
+  return extents;
+}
+
+std::vector<Tiling> CpuTilings(const Form& form, const Problem& problem, const Chip& chip) {
+  // Two vectors across, and as many rows as the registers hold: 32 of them come with 16 lanes.
+  const int floats = std::min<int>(NextPowerOfTwo(chip.vector_width), 16);
+  const int subtile_n = 2 * floats / (SumBytes(problem.dtype) == 8 ? 2 : 1);
+  const int subtile_m = floats == 16 ? 8 : 6;
+  std::vector<Tiling> tilings;
+  for (int height : CpuExtents(problem.sizes.m, subtile_m)) {
+    for (int width : CpuExtents(problem.sizes.n, subtile_n)) {
+      tilings.push_back({{height, width, 128, subtile_m, subtile_n, 1, 1}, &form});
+    }
+  }
+  return tilings;
+}
+
+std::vector<Tiling> PortableTilings(const Form& form, const Problem& problem, const Chip& chip) {
+  std::vector<Tiling> tilings;
+  for (const TileShape& shape : form.tiles) {
+    const Tiling tiling{shape, &form};
+    const int sums = tiling.subtile_m * tiling.subtile_n;
+    if (tiling.GroupSize() <= chip.max_group_size &&
+        tiling.LocalBytes(problem.dtype) <= chip.local_memory &&
+        (SumBytes(problem.dtype) == 4 || sums <= 32)) {
+      tilings.push_back(tiling);
+    }
+  }
+  if (tilings.empty()) tilings.push_back({kSmallestTile, &form});
+  return tilings;
+}
+
+bool Suits(const Tiling& tiling, ir::DType dtype, const std::array<Access, 2>& access) {
+  const Access left = access[tiling.transposed], right = access[!tiling.transposed];
+  if (!right.along_k && tiling.tile_n % tiling.tile_k != 0) return false;  // Panels are square.
+  if (!tiling.form->unit->reads_local_memory || ir::IsHalf(dtype)) return !tiling.transposed;
+  // Of 32-bit operands along their rows, the left one can pass through registers as it is. The
+  // right one must be turned, so it changes places with a left one that need not be.
+  if (left.along_k) return right.along_k && !tiling.transposed;
+  return right.along_k || right.width == 4;
+}
+
+std::vector<Tiling> MatrixTilings(const Form& form, ir::DType dtype,
+                                  const std::array<Access, 2>& access) {
+  std::vector<Tiling> tilings;
+  if (!form.unit->instructions.count(dtype)) return tilings;
+  for (TileShape shape : form.tiles) {
+    shape.tile_k = form.unit->line_bytes / ir::SizeOf(dtype);
+    for (bool transposed : {false, true}) {
+      const Tiling tiling{shape, &form, transposed};
+      if (Suits(tiling, dtype, access)) tilings.push_back(tiling);
+    }
+  }
+  return tilings;
+}
+
+}  // namespace
+
+std::string Tiling::Name() const {
+  return StrCat(form->name, " ", tile_m, "x", tile_n, "x", tile_k, " ", subtile_m, "x", subtile_n,
+                " s", stages, transposed ? " t" : "", " /", parts);
+}
+
+int64_t Tiling::Tiles(const ir::ProductNode& sizes) const {
+  return sizes.batch * CeilDiv(sizes.m, height()) * CeilDiv(sizes.n, width());
+}
+
+int Tiling::GroupSize() const {
+  if (form->kind == Form::Kind::kCpu) return 1;
+  return tile_m / subtile_m * (tile_n / subtile_n) * (form->unit ? form->unit->lanes : 1);
+}
+
+int64_t Tiling::LocalBytes(ir::DType dtype) const {
+  // The rows that the kernels pad a tile with, at most.
+  constexpr int kPadding = 8;
+  if (form->kind == Form::Kind::kCpu) return 0;
+  if (form->kind == Form::Kind::kPortable)
+    return stages * tile_k * (tile_m + tile_n + kPadding) * SumBytes(dtype);
+  return std::max(stages * (tile_m + tile_n) * form->unit->line_bytes,
+                  height() * (width() + kPadding) * SumBytes(dtype));
+}
+
+int64_t PartLength(int64_t k, int64_t parts) { return RoundUp(CeilDiv(k, parts), 64); }
+
+std::vector<Tiling> TilingsOf(const Form& form, const Problem& problem, const Chip& chip) {
+  if (form.unit) return MatrixTilings(form, problem.dtype, problem.access);
+  return (form.kind == Form::Kind::kCpu ? CpuTilings : PortableTilings)(form, problem, chip);
+}
+
+std::optional<Tiling> LargestTiling(const Form& form, ir::DType dtype, int64_t limit) {
+  const Access rows{false, ir::kVectorAlignment / ir::SizeOf(dtype)};
+  std::optional<Tiling> largest;
+  for (const Tiling& tiling : MatrixTilings(form, dtype, {rows, rows})) {
+    const int64_t bytes = tiling.LocalBytes(dtype);
+    if (bytes <= limit && (!largest || bytes > largest->LocalBytes(dtype))) largest = tiling;
+  }
+  return largest;
+}
+
+}  // namespace tf_opencl::compiler

@@ -1,0 +1,104 @@
+#include <regex.h>
+
+#include "cc/base/error.h"
+#include "cc/target/family.h"
+#include "cc/target/forms.h"
+
+namespace tf_opencl::compiler {
+namespace {
+
+constexpr int64_t kKi = 1 << 10, kGi = 1 << 30;
+
+std::vector<Family> Table() {
+  const std::vector<const Form*> portable = {&PortableForm()};
+  // The first pattern that matches counts. Each row has the name, the pattern, the example
+  //   {name, cores, memory, allocation, local, parameters, group, vector, fp64, exact division},
+  // and then lanes, registers, the core's registers and local memory, its units, the least
+  // resident work-items, and the forms.
+  // clang-format off
+  return {
+      {"generic", nullptr,
+       {"a GPU of unknown make", 16, 4 * kGi, kGi, 32 * kKi, 1024, 256, 1, false, false},
+       32, 128, 64 * kKi, 32 * kKi, 1, 0, portable},
+      {"cpu", nullptr,
+       {"a CPU with AVX2", 8, 16 * kGi, 4 * kGi, 32 * kKi, 1024, 4096, 8, true, true},
+       1, 128, 0, 0, 1, 0, portable, {}, /*group_size=*/64, /*busy_groups=*/1},
+
+      {"hopper", "^NVIDIA CUDA: .*\\bG?H[0-9]{2,3}",
+       {"NVIDIA H100", 132, 79 * kGi, 19 * kGi, 48 * kKi, 32764, 1024, 1, true, true},
+       32, 255, 64 * kKi, 224 * kKi, 1, 0, portable, {&WgmmaForm(), &MmaForm()}},
+      // Also every other chip under NVIDIA's driver. On older ones the probe rules the units out.
+      {"ampere", "^NVIDIA CUDA: ",
+       {"GeForce RTX 3060", 28, 12 * kGi, 3 * kGi, 48 * kKi, 4352, 1024, 1, true, true},
+       32, 255, 64 * kKi, 99 * kKi, 1, 0, portable, {&MmaForm()}},
+
+      {"cdna3", "gfx9(08|0a|4.|5.)|Instinct MI[1-3][0-9]{2}",
+       {"Instinct MI300X", 304, 192 * kGi, 163 * kGi, 64 * kKi, 1024, 256, 1, true, true},
+       64, 128, 128 * kKi, 64 * kKi, 1, 0, portable},
+      {"rdna4", "gfx12[0-9]{2}|navi4",
+       {"Radeon RX 9070 XT", 32, 16 * kGi, 13 * kGi, 64 * kKi, 1024, 256, 1, true, true},
+       32, 128, 192 * kKi, 128 * kKi, 1, 0, portable},
+      {"rdna3", "gfx11[0-9]{2}|navi3|phoenix",
+       {"Radeon RX 7900 XTX", 48, 24 * kGi, 20 * kGi, 64 * kKi, 1024, 256, 1, true, true},
+       32, 128, 192 * kKi, 128 * kKi, 1, 0, portable},
+      {"rdna2", "gfx10[0-9]{2}|navi[12]|vangogh|rembrandt|raphael|mendocino",
+       {"Radeon RX 6800", 30, 16 * kGi, 13 * kGi, 64 * kKi, 1024, 256, 1, true, true},
+       32, 128, 128 * kKi, 128 * kKi, 1, 0, portable},
+      {"gcn", "gfx[6-9]|radeon|polaris|vega|^AMD Accelerated",
+       {"Radeon RX 580", 36, 8 * kGi, 6 * kGi, 64 * kKi, 1024, 256, 1, true, true},
+       64, 128, 64 * kKi, 64 * kKi, 1, 0, portable},
+
+      {"xe2", "Arc.* (B[0-9]{2,3}|1[34]0V)|\\b(BMG|LNL|PTL)\\b|Data Center GPU Max",
+       {"Arc B580", 20, 12 * kGi, 4 * kGi, 128 * kKi, 2048, 1024, 1, true, true},
+       16, 128, 128 * kKi, 128 * kKi, 8, 0, portable},
+      {"xe-hpg", "Intel.*(Arc|DG2|MTL|ARL|Flex)",
+       {"Arc A770", 32, 16 * kGi, 4 * kGi, 64 * kKi, 2048, 1024, 1, false, true},
+       8, 128, 128 * kKi, 128 * kKi, 16, 0, portable},
+      {"gen9", "Intel.*(HD Graphics P?[4-6][0-9]{2}|Iris.*(Plus|Pro|Graphics 5)|Gen9)",
+       {"UHD Graphics 620", 3, 6 * kGi, 3 * kGi, 64 * kKi, 2048, 256, 1, true, true},
+       8, 128, 56 * kKi, 64 * kKi, 8, 0, portable},
+      {"xe-lp", "Intel.*Graphics",
+       {"Iris Xe Graphics", 6, 12 * kGi, 4 * kGi, 64 * kKi, 2048, 512, 1, false, false},
+       8, 128, 112 * kKi, 128 * kKi, 16, 0, portable},
+
+      {"mali", "Mali|Immortalis",
+       {"Mali-G610", 4, 8 * kGi, 2 * kGi, 32 * kKi, 1024, 1024, 4, false, false},
+       16, 128, 64 * kKi, 32 * kKi, 1, 0, portable},
+  };
+  // clang-format on
+}
+
+bool Matches(const char* pattern, const std::string& text) {
+  regex_t compiled;
+  Ensure(regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) == 0, pattern,
+         " is no regular expression");
+  const bool matches = regexec(&compiled, text.c_str(), 0, nullptr, 0) == 0;
+  regfree(&compiled);
+  return matches;
+}
+
+}  // namespace
+
+const std::vector<Family>& Families() {
+  static const auto& families = *new std::vector<Family>(Table());
+  return families;
+}
+
+const Family& FamilyNamed(std::string_view name, std::string_view setting) {
+  std::vector<std::string> names;
+  for (const Family& family : Families()) {
+    names.emplace_back(family.name);
+    if (family.name == Lowercase(std::string(name))) return family;
+  }
+  Fail(Code::kInvalidArgument, setting, " is '", name, "', but it must be one of ",
+       StrJoin(names, ", "));
+}
+
+const Family& FamilyOfGpu(std::string_view platform, std::string_view device) {
+  for (const Family& family : Families()) {
+    if (family.pattern && Matches(family.pattern, StrCat(platform, ": ", device))) return family;
+  }
+  return FamilyNamed("generic");
+}
+
+}  // namespace tf_opencl::compiler

@@ -1,0 +1,55 @@
+// All that the compiler knows of a device and of the user's wishes. It is plain data.
+
+#ifndef TF_OPENCL_CC_TARGET_TARGET_H_
+#define TF_OPENCL_CC_TARGET_TARGET_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cc/target/family.h"
+
+namespace tf_opencl::compiler {
+
+// From Problem::Key to Tiling::Name. A name that is none of the problem's tilings is ignored, so
+// no table can make a product go wrong.
+using TuningTable = std::map<std::string, std::string>;
+
+struct Target {
+  Target(const Family& family, Chip chip);
+
+  bool is_gpu() const { return family->is_gpu(); }
+  // The forms for whatever matrix units don't take, the best first.
+  std::vector<const Form*> PlainForms() const;
+  // The local memory that a matrix form may take for operands of `dtype`; zero if it doesn't work.
+  int64_t ProvenLocalBytes(const Form& form, ir::DType dtype) const;
+  // Whether that much memory can be spent on speed. It must not be what exhausts the device.
+  bool MayStoreExtra(int64_t bytes) const;
+  // The same, with work-groups of at most `limit`.
+  Target Narrowed(int limit) const;
+
+  const Family* family;
+  Chip chip;
+  int group_size;       // A power of two.
+  int64_t parallelism;  // How many work-items it takes to keep the device busy.
+
+  // What probes, the tuner and the driver's compiler have found.
+  std::map<std::pair<const Form*, ir::DType>, int64_t> proven_local_bytes;
+  std::shared_ptr<const TuningTable> tuning;
+  // For kernels that can't have the work-group which they ask for, by Program::Launch::kernel_id.
+  std::map<size_t, int> group_limits;
+
+  bool allow_matrix_units = true;
+  bool allow_tf32 = false;
+  std::optional<bool> winograd, fused_attention;  // By default, wherever they pay.
+  // The name of a tiling to give every product or chain that it suits, for the tuner and probes.
+  std::string tiling;
+};
+
+}  // namespace tf_opencl::compiler
+
+#endif  // TF_OPENCL_CC_TARGET_TARGET_H_

@@ -1,0 +1,65 @@
+"""Compiles a sample of the kernels for NVIDIA's chips to machine code, without a card or a driver.
+
+It needs clang, and the ptxas of the `ptx` extra.
+"""
+
+import importlib.util
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+# Each target's chip, and the instruction that its matrix forms must hold.
+TARGETS = {"hopper": ("sm_90", "wgmma.mma_async"), "ampere": ("sm_80", "mma.sync")}
+CLANG = ["clang", "-x", "cl", "--target=nvptx64-nvidia-nvcl", "-march=sm_80", "-O3", "-S"]
+
+
+def assemble(source: Path, chip: str) -> str:
+    """Does what the driver and the runtime would, and returns the PTX."""
+    text, output = source.read_text("utf-8"), source.with_suffix(".ptx")
+    options = text.splitlines()[0].removeprefix("// options:").split()
+    subprocess.run([*CLANG, *options, source, "-o", output], check=True)
+    # Debian 12's clang knows no chip after Ampere, but passes inline assembly on unread.
+    ptx = re.sub(r"(?m)^\.version .*", ".version 8.0", output.read_text("utf-8"))
+    ptx = re.sub(r"(?m)^\.target .*", f".target {chip}, texmode_independent", ptx)
+    for old, new in map(json.loads, re.findall(r"(?m)^// edit: (.*)", text)):
+        if old not in ptx:
+            sys.exit(f"The PTX of {source.name} lacks {old!r}")
+        ptx = ptx.replace(old, new)
+    output.write_text(ptx, "utf-8")
+    architecture = re.findall(r"\.target (\w+)", ptx)[0]
+    # OpenCL's built-in functions are the driver's, so they are left unlinked.
+    command = [_ptxas(), "--compile-only", f"--gpu-name={architecture}", "-o", os.devnull]
+    subprocess.run([*map(str, command), output], check=True)
+    return ptx
+
+
+def _ptxas() -> Path:
+    spec = importlib.util.find_spec("nvidia.cuda_nvcc")
+    assert spec is not None and spec.submodule_search_locations
+    return Path(next(iter(spec.submodule_search_locations)), "bin/ptxas")
+
+
+def main() -> None:
+    for target, (chip, instruction) in TARGETS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            command = ["kernels", "quick", "--target", target, "--output", folder]
+            environment = os.environ | {"OCL_ICD_VENDORS": folder}
+            subprocess.run(
+                [sys.executable, "-m", "tf_opencl", *command], check=True, env=environment
+            )
+            # One of each kind of kernel in each precision.
+            sample = {file.name.split("_", 2)[2]: file for file in sorted(Path(folder).iterdir())}
+            ptx = {kind: assemble(file, chip) for kind, file in sample.items()}
+        for kernel in "product", "chain":
+            kind = f"float16_{kernel}_{instruction.partition('.')[0]}.cl"
+            if not re.search(rf"(?m)^\s*{instruction}", ptx.get(kind, "")):
+                sys.exit(f"{target}'s {kernel} of float16 has no {instruction}")
+        print(f"Assembled {len(ptx)} of them for {chip}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""Families of chips: their kernels without a driver, and on the device that is present."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import processes
+import pytest
+import test_products
+
+from tf_opencl import _native, tuning_tables
+from tf_opencl.benchmarks.cases import MatMul
+from tf_opencl.benchmarks.measure import PRECISIONS
+from tf_opencl.benchmarks.opencl import OpenCL, record
+
+FAMILIES = "generic cpu hopper ampere gcn rdna2 rdna3 rdna4 cdna3 gen9 xe-lp xe-hpg xe2 mali"
+
+
+def command(*words, **environment):
+    return subprocess.run(
+        [sys.executable, "-m", "tf_opencl", *map(str, words)],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_kernels_are_written_without_a_driver(tmp_path):
+    words = ["kernels", "lenet", "attention", "--target", "Hopper", "--output", tmp_path / "out"]
+    done = command(*words, "--precision", "float16", "--json", OCL_ICD_VENDORS=str(tmp_path))
+    assert done.returncode == 0, done.stderr
+    files = [Path(name) for name in json.loads(done.stdout)["files"]]
+    assert sorted(files) == sorted((tmp_path / "out").iterdir())
+    texts = [file.read_text() for file in files]
+    assert all(text.startswith("// options: -cl-std=CL1.2") for text in texts)
+    assert all(text.count("__kernel") == 1 for text in texts)
+    for entry in "product_wgmma", "chain_wgmma":
+        assert any(f"#define ENTRY {entry}\n" in text for text in texts)
+
+
+def test_every_family_has_kernels():
+    assert sorted(_native.targets()) == sorted(FAMILIES.split())
+    for family in _native.targets():
+        value = record(MatMul(512, 512, 512), PRECISIONS["float16"])
+        sources, _ = value.sources(family, allow_tf32=False)
+        assert ("__asm__" in sources[0].text) == (family in ("hopper", "ampere"))
+
+
+def check_family(name):
+    assert _native.target_of(0) == name
+    test_products.check_matmul(MatMul(136, 264, 200, "NT"), "float16")
+
+
+@pytest.mark.parametrize("name", ["RDNA3", "hopper"])
+def test_a_familys_kernels_run_here_as_far_as_they_can(name):
+    processes.run(check_family, name.lower(), TF_OPENCL_TARGET=name, TF_OPENCL_DEVICE_CLASS="")
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
+        ({"TF_OPENCL_TARGET": "rdna"}, "TF_OPENCL_TARGET is 'rdna', but it must be one of generic"),
+        ({"TF_OPENCL_TARGET": "mali", "TF_OPENCL_DEVICE_CLASS": "cpu"}, "contradicts"),
+    ],
+)
+def test_a_wrong_target_is_named(settings, complaint):
+    done = command("bench", **settings)
+    assert done.returncode == 1 and complaint in done.stderr
+
+
+def check_table_of_version_1():
+    tilings = tuning_tables.read(Path(__file__).with_name("tuning-version-1.json"))
+    case, precision, device = MatMul(96, 80, 512), PRECISIONS["float32"], OpenCL(0)
+    ((key, names),) = record(case, precision).tilings(0, allow_tf32=False)
+    assert tilings[key] in names[1:]
+    _native.set_tuning_table(0, tilings)
+    mark = _native.begin_trace(0)
+    device.measure(case, precision, budget=0.001)
+    events = _native.end_trace(0, mark)
+    launch = next(event for event in events if event.name == "product_portable")
+    assert (launch.groups, launch.group_size) == (6 * 2 * int(tilings[key][-1]), 64)
+
+
+def test_a_tuning_table_of_version_1_still_chooses():
+    processes.run(check_table_of_version_1, TF_OPENCL_TARGET="generic", TF_OPENCL_DEVICE_CLASS="")
