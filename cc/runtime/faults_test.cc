@@ -43,10 +43,13 @@ void Job(Device& device) {
   queue.Upload(a.buffer(), ones.data(), kCount * 4);
   const size_t mark = queue.BeginTrace();
   Add(device, *kernel, a.buffer(), 1, 4);
-  REQUIRE(queue.EndTrace(mark).size() == 1);
+  // Inside REQUIRE, a call's fault would never reach the caller.
+  const size_t events = queue.EndTrace(mark).size();
+  REQUIRE(events == 1);
   queue.Copy(b.buffer(), a.buffer(), 4);
   queue.Fill(b.buffer() + 4, "", 1, 4);
-  REQUIRE(Read(device, b.buffer(), 3) == (std::vector<int32_t>{5, 0, 1}));
+  const std::vector<int32_t> result = Read(device, b.buffer(), 3);
+  REQUIRE(result == std::vector<int32_t>{5, 0, 1});
 }
 
 void Attempt(Device& device) {
