@@ -140,3 +140,36 @@ def test_the_same_arguments_are_on_the_host_as_in_tensorflows_registrations():
         if kernel.op.startswith("TensorList") and kernel.device_type in ("OPENCL", "DEFAULT"):
             on_host[kernel.op].add(frozenset(kernel.host_memory_arg))
     assert on_host and not {op: sets for op, sets in on_host.items() if len(sets) > 1}
+
+
+def row_sums(rows):
+    return tf.map_fn(lambda row: tf.reduce_sum(row**2), rows, fn_output_signature=tf.float32)
+
+
+def scaled_rows(rows):
+    scaled = tf.map_fn(lambda row: row * tf.reduce_sum(row), rows)
+    return row_sums(scaled) + row_sums(rows)
+
+
+@pytest.mark.parametrize("function", [row_sums, scaled_rows])
+def test_gradients_through_a_map_over_ragged_rows(function):
+    def gradient(values):
+        with tf.GradientTape() as tape:
+            tape.watch(values)
+            y = function(tf.RaggedTensor.from_row_lengths(values, [1, 0, 3]))
+        return tf.convert_to_tensor(tape.gradient(y, values))
+
+    with tf.device("/CPU:0"):
+        want = tf.function(gradient)(tf.range(4.0))
+    np.testing.assert_allclose(tf.function(gradient)(tf.range(4.0)), want, rtol=1e-5)
+
+
+def test_zeros_and_sums_of_variants_that_only_the_cpu_knows():
+    ragged = tf.ragged.constant([[1.0], [2.0, 3.0]])
+    row = ragged._to_variant()
+    nested = ops.OptionalFromValue(components=[row])
+    for x, factor in ((ops.ZerosLike(x=nested), 0), (tf.add_n([nested] * 3), 3)):
+        assert "OPENCL" in x.device
+        (row,) = ops.OptionalGetValue(optional=x, output_types=[tf.variant], output_shapes=[[]])
+        got = tf.RaggedTensor._from_variant(row, tf.float32, 1)
+        assert got.to_list() == (ragged * factor).to_list()

@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -25,6 +26,13 @@ _HOST_OPS |= {"GetOptions", "DummyMemoryCache"}
 _HOST_OPS |= {"Enter", "Exit", "Merge", "NextIteration", "Switch"}
 _HOST_OPS |= {"Rank", "Shape", "ShapeN", "Size"}
 _HOST_WORDS = ("Dataset", "Iterator", "Optional", "Print", "SeedGenerator", "Summary")
+
+# cc/plugin/borrowed_kernels.cc lends the device more of TensorFlow's kernels for containers.
+_BORROWED = re.compile(
+    "(TensorList|Optional|TensorArray(V3|Grad|Size|Close)).*|Variable(V2)?|.*TemporaryVariable"
+    "|IsVariableInitialized|RefSelect|DebugGradientRefIdentity"
+    "|.*(Iterator|Dataset).*|GetOptions|Stack(Push|Pop)V2"
+)
 
 # For each type attribute of an op, the names of its types.
 Types = Mapping[str, tuple[str, ...]]
@@ -57,8 +65,7 @@ def kernels() -> dict[str, list[Kernel]]:
 
 
 def _kind(kernel: Any) -> Kind:
-    # cc/plugin/borrowed_kernels.h lends the device more of TensorFlow's kernels for containers.
-    if kernel.device_type == "DEFAULT" or kernel.op.startswith(("TensorList", "Optional")):
+    if kernel.device_type == "DEFAULT" or _BORROWED.fullmatch(kernel.op):
         return Kind.DEFAULT
     return Kind.HOST if kernel.priority < 0 else Kind.OWN
 

@@ -11,7 +11,8 @@
 
 namespace tf_opencl::executor {
 
-// An input. For a variable, it is the tensor that the variable holds.
+// An input. For a variable, it is the tensor that the variable holds, or an empty one of kResource
+// if the variable doesn't exist.
 struct Argument {
   ir::DType dtype;
   ir::Dims shape;

@@ -63,6 +63,8 @@ class Recorder : public ops::OpCall {
 
   Value Variable(int index) override {
     const Value initial = Input(index);
+    if (initial.dtype() == ir::DType::kResource)
+      Fail(step_->spec->without_variable, op(), " needs a variable that has a value");
     const auto entry = variables_.find(initial.node());
     return entry == variables_.end() ? initial : entry->second;
   }
@@ -91,6 +93,9 @@ class Recorder : public ops::OpCall {
   double FloatAttr(const std::string& name) const override { return Attr(name).Float(); }
   bool BoolAttr(const std::string& name) const override { return Attr(name).Bool(); }
   std::string StringAttr(const std::string& name) const override { return Attr(name).String(); }
+  std::vector<std::string> StringsAttr(const std::string& name) const override {
+    return Attr(name).Strings();
+  }
   ir::DType TypeAttr(const std::string& name) const override { return Attr(name).Type(); }
   ir::Dims IntsAttr(const std::string& name) const override { return Attr(name).Ints(); }
   std::vector<double> FloatsAttr(const std::string& name) const override {

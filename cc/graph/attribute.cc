@@ -87,6 +87,11 @@ ir::Dims Attribute::Ints() const {
   return ir::Dims(numbers.begin(), numbers.end());
 }
 
+std::vector<std::string> Attribute::Strings() const {
+  const auto strings = Message(Message(encoded_).Bytes(kList)).Strings(kString);
+  return {strings.begin(), strings.end()};
+}
+
 std::vector<double> Attribute::Floats() const {
   std::vector<double> floats;
   for (uint64_t bits :

@@ -37,6 +37,7 @@ class Attribute {
   bool Bool() const;
   ir::DType Type() const;
   ir::Dims Ints() const;
+  std::vector<std::string> Strings() const;
   std::vector<double> Floats() const;
   std::vector<ir::DType> Types() const;
   // Unknown sizes are -1, and an unknown rank gives nothing.

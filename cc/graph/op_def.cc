@@ -8,6 +8,7 @@ namespace {
 
 enum OpField { kOpName = 1, kInputs, kOutputs, kAttributes };
 enum ArgumentField { kArgumentName = 1, kFixedType = 3, kTypeAttr, kNumberAttr, kTypeListAttr };
+constexpr int kIsRef = 16;
 enum AttributeField { kAttributeName = 1, kKind, kDefault, kAllowed = 7 };
 constexpr int kListedOp = 1;
 constexpr int64_t kMaxListLength = 1 << 24;
@@ -18,7 +19,8 @@ std::vector<OpDef::Argument> ParseArguments(const Message& op, int number) {
     const Message argument(bytes);
     const auto text = [&](int field) { return std::string(argument.Bytes(field)); };
     arguments.push_back({text(kArgumentName), static_cast<ir::DType>(argument.Number(kFixedType)),
-                         text(kTypeAttr), text(kNumberAttr), text(kTypeListAttr)});
+                         text(kTypeAttr), text(kNumberAttr), text(kTypeListAttr),
+                         argument.Number(kIsRef) != 0});
   }
   return arguments;
 }

@@ -23,6 +23,7 @@ struct OpDef {
     std::string type_attribute;
     std::string count_attribute;
     std::string type_list_attribute;
+    bool is_reference;
   };
 
   void FillDefaults(NodeDef& node) const;

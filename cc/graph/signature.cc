@@ -29,7 +29,7 @@ bool IsFree(const std::string& attribute, const OpDef& definition, const ops::Op
 bool Allows(const ops::OpSpec& spec, const std::string& attribute, DType dtype,
             ops::TypeSet available) {
   const auto narrowed = spec.types.find(attribute);
-  // Handles are taken only by an op that asks for them.
+  // Handles and narrow types are taken only by an op that asks for them.
   if (!ir::IsNumeric(dtype))
     return narrowed != spec.types.end() && narrowed->second.Contains(dtype);
   return available.Contains(dtype) &&
@@ -52,6 +52,16 @@ NodeDef SampleNode(const OpDef& definition, const ops::OpSpec::TypeChoice& types
   return node;
 }
 
+void AddMatrix(const NodeDef& node, std::vector<Port>& ports) {
+  // An op without a type doesn't look at the values.
+  const Attribute* type = node.Find(node.Find("T") ? "T" : "type");
+  ports.insert(ports.end(), {{DType::kInt64, true, true},
+                             {DType::kInt32, true},
+                             {DType::kInt32},
+                             {DType::kInt32},
+                             {type ? type->Type() : DType::kFloat32}});
+}
+
 }  // namespace
 
 const ops::OpSpec* SpecFor(const NodeDef& node) {
@@ -65,16 +75,24 @@ Signature SignatureOf(const NodeDef& node, const OpDef& definition, const ops::O
   Signature signature;
   const auto add = [&](const OpDef::Argument& argument, std::vector<Port>& ports,
                        bool bools_on_host) {
+    if (spec.on_matrices && argument.fixed_type == DType::kVariant) return AddMatrix(node, ports);
     const bool is_read = IsRead(argument, spec);
     bool on_host = is_read;  // Also for a list, which is empty in a sample node.
     for (DType dtype : argument.TypesIn(node)) {
-      on_host = is_read || dtype == DType::kInt32 || !ir::IsNumeric(dtype) ||
+      on_host = is_read || dtype == DType::kInt32 || !ir::IsNumeric(ops::SeenAs(dtype)) ||
                 (bools_on_host && dtype == DType::kBool);
       ports.push_back({dtype, on_host, is_read});
     }
     if (on_host) signature.host_arguments.push_back(argument.name);
   };
-  for (const OpDef::Argument& argument : definition.inputs) add(argument, signature.inputs, false);
+  for (const OpDef::Argument& argument : definition.inputs) {
+    if (argument.is_reference || (spec.in_place && signature.inputs.empty())) {
+      signature.inputs.push_back({DType::kResource, true});
+    } else {
+      add(argument, signature.inputs, false);
+    }
+  }
+  if (spec.in_place) return signature;
   // The comparison that ends a loop then needs nothing from the device.
   const bool only_int32 =
       std::all_of(signature.inputs.begin(), signature.inputs.end(),
@@ -91,7 +109,7 @@ std::vector<KernelDef> KernelsOf(const OpDef& definition, const ops::OpSpec& spe
   for (const auto& [attribute, allowed] : definition.type_attributes) {
     if (IsFree(attribute, definition, spec)) continue;
     std::vector<ops::OpSpec::TypeChoice> extended;
-    for (DType dtype : available.List()) {
+    for (DType dtype : (available | ops::kNarrow).List()) {
       const bool defined = allowed.empty() || std::count(allowed.begin(), allowed.end(), dtype);
       if (!defined || !Allows(spec, attribute, dtype, available)) continue;
       for (const auto& choice : choices) extended.emplace_back(choice)[attribute] = dtype;

@@ -14,6 +14,7 @@ namespace tf_opencl::graph {
 
 // One input or output tensor of a kernel.
 struct Port {
+  // kResource stands for any variable: a reference too, or a tensor that the op writes into.
   ir::DType dtype;
   bool in_host_memory = false;
   bool is_read = false;  // The op needs its elements while it is being recorded.

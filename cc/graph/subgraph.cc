@@ -13,7 +13,7 @@ Signature AddStep(Subgraph& subgraph, NodeDef node, const OpDefs& definitions) {
   definition->FillDefaults(node);
   Signature signature = SignatureOf(node, *definition, *spec);
   Subgraph::Step& step = subgraph.steps.emplace_back(Subgraph::Step{std::move(node), spec, {}, {}});
-  for (const Port& port : signature.outputs) step.output_types.push_back(port.dtype);
+  for (const Port& port : signature.outputs) step.output_types.push_back(ops::SeenAs(port.dtype));
   return signature;
 }
 

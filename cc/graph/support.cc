@@ -24,7 +24,8 @@ bool IsPlacedOn(const NodeDef& node, const std::string& device_type) {
 std::optional<SupportedOp> Describe(NodeDef node, const ClusterOptions& options) {
   const OpDef* definition = options.definitions.Find(node.op);
   const ops::OpSpec* spec = SpecFor(node);
-  if (!definition || !spec || spec->reads_device || spec->stateful || node.Find("_kernel"))
+  if (!definition || !spec || spec->reads_device || spec->stateful || spec->in_place ||
+      node.Find("_kernel"))
     return std::nullopt;
   if (node.op == "Const" && node.Get("value").encoded().size() > kMaxConstantBytes)
     return std::nullopt;
@@ -34,7 +35,7 @@ std::optional<SupportedOp> Describe(NodeDef node, const ClusterOptions& options)
   for (const auto* ports : {&op.signature.inputs, &op.signature.outputs}) {
     for (const Port& port : *ports) {
       const bool is_handle = port.dtype == DType::kResource || port.dtype == DType::kVariant;
-      if (!is_handle && !options.available.Contains(port.dtype)) return std::nullopt;
+      if (!is_handle && !options.available.Contains(ops::SeenAs(port.dtype))) return std::nullopt;
     }
   }
   return op;

@@ -62,6 +62,7 @@ class OpCall {
   virtual double FloatAttr(const std::string& name) const = 0;
   virtual bool BoolAttr(const std::string& name) const = 0;
   virtual std::string StringAttr(const std::string& name) const = 0;
+  virtual std::vector<std::string> StringsAttr(const std::string& name) const = 0;
   virtual DType TypeAttr(const std::string& name) const = 0;
   virtual Dims IntsAttr(const std::string& name) const = 0;
   virtual std::vector<double> FloatsAttr(const std::string& name) const = 0;

@@ -26,6 +26,8 @@ std::vector<DType> TypeSet::List() const {
   return list;
 }
 
+DType SeenAs(DType dtype) { return kNarrow.Contains(dtype) ? DType::kUint8 : dtype; }
+
 OpSpec& OpSpec::Types(const std::string& attribute, TypeSet set) {
   types[attribute] = set;
   return *this;
@@ -48,6 +50,21 @@ OpSpec& OpSpec::ReadsDevice() {
 
 OpSpec& OpSpec::Stateful() {
   stateful = true;
+  return *this;
+}
+
+OpSpec& OpSpec::InPlace() {
+  in_place = true;
+  return *this;
+}
+
+OpSpec& OpSpec::OnMatrices() {
+  on_matrices = true;
+  return ReadsDevice();
+}
+
+OpSpec& OpSpec::WithoutVariable(Code code) {
+  without_variable = code;
   return *this;
 }
 

@@ -41,6 +41,21 @@ constexpr TypeSet kIntegers = kSigned | kUnsigned;
 constexpr TypeSet kReals = kFloats | kIntegers;
 constexpr TypeSet kNumbers = kReals | kComplexes;
 constexpr TypeSet kAllTypes = kNumbers | DType::kBool;
+// TensorFlow keeps int32 variables on the CPU.
+constexpr TypeSet kStorable = kAllTypes - DType::kInt32;
+
+// Only Cast takes these. The IR doesn't know them, and sees their bytes as uint8.
+constexpr auto kFloat8E5M2 = static_cast<DType>(24), kFloat8E4M3 = static_cast<DType>(25);
+constexpr auto kInt4 = static_cast<DType>(29), kUint4 = static_cast<DType>(30);
+constexpr TypeSet kFloat8s = TypeSet(kFloat8E5M2) | kFloat8E4M3;
+constexpr TypeSet kNibbles = TypeSet(kInt4) | kUint4;
+constexpr TypeSet kNarrow = kFloat8s | kNibbles;
+DType SeenAs(DType dtype);
+
+// An op sees a CSRSparseMatrix as five tensors: its int64 shape and the int32 offsets of its
+// batches, both on the host, and then the int32 offsets of the rows in each batch, the int32
+// columns, and the values.
+constexpr int kMatrixParts = 5;
 
 using OpFunction = std::function<Results(OpCall&)>;
 
@@ -61,6 +76,13 @@ struct OpSpec {
   OpSpec& ReadsDevice();
   // The op uses Counter or Nonce. It stays out of clusters.
   OpSpec& Stateful();
+  // The op writes into its first input, with Variable and Assign, and gives no results: that input
+  // itself is the output, as for an op on reference variables. It stays out of clusters.
+  OpSpec& InPlace();
+  // The op's variants are sparse matrices. It stays out of clusters.
+  OpSpec& OnMatrices();
+  // The CPU's class of error for a variable that doesn't exist, if that isn't kNotFound.
+  OpSpec& WithoutVariable(Code code);
   // The outputs depend on the shapes of the inputs alone.
   OpSpec& ShapeOnly();
   // TensorFlow's own DEFAULT kernel runs the op; this definition serves only inside clusters.
@@ -73,6 +95,9 @@ struct OpSpec {
   std::vector<std::string> host_arguments;
   bool reads_device = false;
   bool stateful = false;
+  bool in_place = false;
+  bool on_matrices = false;
+  Code without_variable = Code::kNotFound;
   bool shape_only = false;
   bool in_clusters_only = false;
 };

@@ -24,7 +24,7 @@ void RegisterClusterOp() {
   const Status status;
   TF_RegisterOpDefinition(builder, status.get());
   status.ThrowIfError();
-  RegisterKernel(graph::kClusterOp, {{}, {"host", "variables", "host_results"}});
+  RegisterCompiledKernel(graph::kClusterOp, {{}, {"host", "variables", "host_results"}});
 }
 
 }  // namespace tf_opencl::plugin

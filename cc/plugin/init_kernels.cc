@@ -5,8 +5,11 @@
 #include "cc/plugin/borrowed_kernels.h"
 #include "cc/plugin/catalog.h"
 #include "cc/plugin/cluster_op.h"
+#include "cc/plugin/copy_kernels.h"
 #include "cc/plugin/kernel_adapter.h"
+#include "cc/plugin/matrix_kernels.h"
 #include "cc/plugin/status.h"
+#include "cc/plugin/tensor_array_kernels.h"
 #include "cc/plugin/user_routine_op.h"
 #include "cc/plugin/variant_kernels.h"
 #include "tensorflow/c/kernels.h"
@@ -20,7 +23,7 @@ void RegisterOps() {
     const graph::OpDef* definition = OpDefinitions().Find(name);
     if (!definition || spec.in_clusters_only) continue;
     for (const graph::KernelDef& kernel : KernelsOf(*definition, spec, available))
-      RegisterKernel(name, kernel);
+      (spec.on_matrices ? RegisterMatrixKernel : RegisterCompiledKernel)(name, kernel);
   }
 }
 
@@ -35,6 +38,9 @@ __attribute__((visibility("default"))) void TF_InitKernel() {
     RegisterOps();
     RegisterClusterOp();
     RegisterContainerKernels();
+    RegisterDatasetKernels();
+    RegisterCopyKernels();
+    RegisterTensorArrayKernels();
     RegisterVariantKernels();
     RegisterHostFallbacks();
   });

@@ -1,13 +1,12 @@
 #include "cc/plugin/kernel_adapter.h"
 
-#include <memory>
+#include <optional>
 #include <vector>
 
 #include "cc/executor/function.h"
 #include "cc/plugin/catalog.h"
 #include "cc/plugin/handles.h"
-#include "cc/plugin/kernel_context.h"
-#include "tensorflow/c/kernels_experimental.h"
+#include "cc/plugin/kernel_builder.h"
 
 // The C API has no call for these switches, but the framework library exports them.
 namespace tsl {
@@ -18,46 +17,60 @@ bool OpDeterminismRequired();
 namespace tf_opencl::plugin {
 namespace {
 
-// TensorFlow calls this before it lets a variable be changed whose tensor is also held elsewhere.
-void CopyTensor(TF_OpKernelContext* context, TF_Tensor* from, TF_Tensor* to) {
-  const TensorHandle source(from), destination(to);
-  Report(context, [&] {
-    if (TF_TensorElementCount(from) == 0) return;
-    runtime::Device& device = DeviceOf(context, Status());
-    device.queue().Copy(device.memory().Resolve(TF_TensorData(to)),
-                        device.memory().Resolve(TF_TensorData(from)), TF_TensorByteSize(from));
-  });
+using Variable = abi::LockedVariables::Variable;
+using State = abi::LockedVariables::State;
+
+bool Overlaps(const executor::Argument& argument, const Variable& variable) {
+  const auto* first = static_cast<const char*>(argument.data);
+  const auto* second = static_cast<const char*>(variable.data);
+  return first < second + variable.bytes &&
+         second < first + ir::NumElements(argument.shape) * ir::SizeOf(argument.dtype);
 }
 
 class KernelInvocation : public executor::Invocation {
  public:
-  KernelInvocation(TF_OpKernelContext* context, const graph::Subgraph& subgraph,
-                   const Status& status)
-      : Invocation(DeviceOf(context, status), tsl::tensor_float_32_execution_enabled()),
-        context_(context),
+  KernelInvocation(const abi::Context& context, const graph::Subgraph& subgraph,
+                   const std::vector<int>& variable_inputs, const Status& status)
+      : Invocation(DeviceOf(context.get(), status), tsl::tensor_float_32_execution_enabled()),
+        context_(context.get()),
         status_(status) {
-    LockVariables(subgraph);
+    if (!variable_inputs.empty()) variables_.emplace(context, variable_inputs);
     arguments.reserve(subgraph.inputs.size());
     for (size_t i = 0; i < subgraph.inputs.size(); ++i) {
-      // The context or the locked variable keeps the memory alive. Holding on to the tensor would
-      // make TensorFlow copy a variable that is passed twice.
-      const TensorHandle tensor =
-          subgraph.inputs[i].dtype == ir::DType::kResource ? Variable(i) : Input(i);
-      const ir::DType dtype = arguments.emplace_back(ArgumentOf(tensor.get())).dtype;
+      if (subgraph.inputs[i].dtype == ir::DType::kResource) {
+        AddVariable(subgraph);
+        continue;
+      }
+      // The context keeps the memory alive.
+      const ir::DType dtype = arguments.emplace_back(ArgumentOf(Input(i).get())).dtype;
       Require(ir::IsNumeric(dtype), "input ", i, " can't be of type ", dtype);
+    }
+    for (size_t i = 0; i < num_variables_; ++i) {
+      if ((*variables_)[i].may_be_shared) Separate((*variables_)[i], subgraph);
     }
   }
 
+  // A missing variable is an error only once an op uses it, which a branch may never do.
+  std::string MissingVariables() const {
+    constexpr int kMostNames = 5;
+    std::string names;
+    for (size_t i = 0, count = 0; i < num_variables_ && count < kMostNames; ++i) {
+      if ((*variables_)[i].state == State::kReady) continue;
+      names += StrCat(count++ ? ", " : "", variables_->Name(i));
+    }
+    return names;
+  }
+
   void* AllocateOutput(int output, ir::DType dtype, const ir::Dims& shape) override {
-    const TensorHandle tensor(
-        TF_AllocateOutput(context_, output, static_cast<TF_DataType>(dtype), shape.data(),
-                          Rank(shape), ir::NumElements(shape) * ir::SizeOf(dtype), status_.get()));
+    const TensorHandle tensor(TF_AllocateOutput(
+        context_, output, TF_ExpectedOutputDataType(context_, output), shape.data(), Rank(shape),
+        ir::NumElements(shape) * ir::SizeOf(dtype), status_.get()));
     status_.ThrowIfError();
     return TF_TensorData(tensor.get());
   }
 
-  void ForwardArgument(int argument, int output, ir::DType dtype, const ir::Dims& shape) override {
-    const auto type = static_cast<TF_DataType>(dtype);
+  void ForwardArgument(int argument, int output, ir::DType, const ir::Dims& shape) override {
+    const TF_DataType type = TF_ExpectedOutputDataType(context_, output);
     const int64_t nothing = 0;
     const TensorHandle view(TF_AllocateTensor(type, &nothing, 1, 0));
     TF_TensorBitcastFrom(Input(argument).get(), type, view.get(), shape.data(), Rank(shape),
@@ -74,18 +87,23 @@ class KernelInvocation : public executor::Invocation {
     return static_cast<int>(shape.size());
   }
 
-  void LockVariables(const graph::Subgraph& subgraph) {
-    std::vector<int> variables;
-    for (size_t i = 0; i < subgraph.inputs.size(); ++i) {
-      if (subgraph.inputs[i].dtype == ir::DType::kResource) variables.push_back(i);
+  void AddVariable(const graph::Subgraph& subgraph) {
+    const Variable& variable = (*variables_)[num_variables_++];
+    Require(variable.state != State::kUnassigned || subgraph.is_cluster, "the variable ",
+            variables_->Name(num_variables_ - 1), " has not been initialized");
+    Require(variable.state == State::kMissing || ir::IsNumeric(variable.dtype),
+            "a variable can't be of type ", variable.dtype);
+    arguments.push_back({variable.dtype, variable.shape, variable.data});
+  }
+
+  // A plan takes it that writing into a variable changes no other input.
+  void Separate(const Variable& variable, const graph::Subgraph& subgraph) {
+    const abi::Context context(context_);
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (subgraph.inputs[i].in_host_memory || !Overlaps(arguments[i], variable)) continue;
+      copies_.push_back(context.CopyOf(context.Input(i), abi::Memory::kDevice));
+      arguments[i].data = copies_.back().data();
     }
-    if (variables.empty()) return;
-    TF_VariableInputLockHolder* locks = nullptr;
-    TF_MaybeLockVariableInputMutexesInOrder(context_, /*do_lock=*/true, /*sparse=*/false,
-                                            variables.data(), variables.size(), CopyTensor, &locks,
-                                            status_.get());
-    locks_.reset(locks);
-    status_.ThrowIfError();
   }
 
   TensorHandle Input(int index) const {
@@ -95,70 +113,57 @@ class KernelInvocation : public executor::Invocation {
     return TensorHandle(tensor);
   }
 
-  TensorHandle Variable(int index) const {
-    TF_Tensor* tensor = nullptr;
-    TF_GetInputTensorFromVariable(context_, index, /*lock_held=*/true, /*isVariantType=*/false,
-                                  /*sparse=*/false, CopyTensor, &tensor, status_.get());
-    status_.ThrowIfError();
-    // TensorFlow has then put its own, more telling, error into the context.
-    if (!tensor) Fail(Code::kFailedPrecondition, "input ", index, " is not a variable that exists");
-    return TensorHandle(tensor);
-  }
-
   TF_OpKernelContext* context_;
   const Status& status_;
-  std::unique_ptr<TF_VariableInputLockHolder, Deleter<TF_ReleaseVariableInputLockHolder>> locks_;
+  std::optional<abi::LockedVariables> variables_;
+  size_t num_variables_ = 0;
+  std::vector<abi::Tensor> copies_;
 };
 
 // As on the CPU, this is checked once, when the kernel is made.
 void RequireRepeatable(const graph::Subgraph& subgraph) {
   const graph::Subgraph::Step& step = subgraph.steps.at(0);
   if (!tsl::OpDeterminismRequired() || !step.spec->stateful || !step.node.Find("seed")) return;
+  if (const graph::Attribute* rate = step.node.Find("dropout"); rate && rate->Float() == 0) return;
   Require(step.node.Get("seed").Int() != 0 || step.node.Get("seed2").Int() != 0, step.node.op,
           " needs a seed when determinism is enabled; call tf.random.set_seed");
 }
 
-void* Create(TF_OpKernelConstruction* construction) {
-  executor::Function* function = nullptr;
-  const Status outcome;
-  Guard(outcome.get(), [&] {
-    const Status status;
-    const BufferHandle node(TF_OpKernelConstruction_GetNodeDef(construction, status.get()));
-    status.ThrowIfError();
-    auto subgraph = graph::Subgraph::Of(graph::NodeDef::Parse(Contents(*node)), OpDefinitions());
-    RequireRepeatable(subgraph);
-    function = new executor::Function(std::move(subgraph));
-  });
-  if (!outcome.ok()) TF_OpKernelConstruction_Failure(construction, outcome.get());
-  return function;
-}
+class CompiledKernel {
+ public:
+  explicit CompiledKernel(graph::NodeDef node)
+      : function_(graph::Subgraph::Of(std::move(node), OpDefinitions())) {
+    RequireRepeatable(function_.subgraph());
+    const std::vector<graph::Port>& ports = function_.subgraph().inputs;
+    for (size_t i = 0; i < ports.size(); ++i) {
+      if (ports[i].dtype == ir::DType::kResource) variable_inputs_.push_back(i);
+    }
+  }
 
-void Compute(void* kernel, TF_OpKernelContext* context) {
-  Report(context, [&] {
-    auto& function = *static_cast<executor::Function*>(kernel);
+  void Compute(const abi::Context& context) {
+    const graph::Subgraph& subgraph = function_.subgraph();
     const Status status;
-    KernelInvocation invocation(context, function.subgraph(), status);
-    function.Run(invocation);
-  });
-}
+    KernelInvocation invocation(context, subgraph, variable_inputs_, status);
+    try {
+      function_.Run(invocation);
+    } catch (const Error& error) {
+      const std::string missing = invocation.MissingVariables();
+      if (missing.empty()) throw;
+      Fail(error.code(), "Could not find the variable ", missing,
+           ": it is uninitialized, or has been deleted. ", error.what());
+    }
+    if (!subgraph.is_cluster && subgraph.steps[0].spec->in_place) context.ReturnFirstInput();
+  }
 
-void Delete(void* kernel) { delete static_cast<executor::Function*>(kernel); }
+ private:
+  executor::Function function_;
+  std::vector<int> variable_inputs_;
+};
 
 }  // namespace
 
-void RegisterKernel(const std::string& op, const graph::KernelDef& kernel) {
-  const Status status;
-  std::unique_ptr<TF_KernelBuilder, Deleter<TF_DeleteKernelBuilder>> builder(
-      TF_NewKernelBuilder(op.c_str(), kDeviceType, Create, Compute, Delete));
-  for (const auto& [attribute, dtype] : kernel.types) {
-    TF_KernelBuilder_TypeConstraint(builder.get(), attribute.c_str(),
-                                    static_cast<TF_DataType>(dtype), status.get());
-    status.ThrowIfError();
-  }
-  for (const std::string& argument : kernel.host_arguments)
-    TF_KernelBuilder_HostMemory(builder.get(), argument.c_str());
-  TF_RegisterKernelBuilder("OpenclKernel", builder.release(), status.get());
-  status.ThrowIfError();
+void RegisterCompiledKernel(const std::string& op, const graph::KernelDef& kernel) {
+  RegisterKernel<CompiledKernel>(op, kernel);
 }
 
 }  // namespace tf_opencl::plugin

@@ -1,4 +1,4 @@
-// The one kernel class: it runs a single op or a cluster through the executor.
+// The kernel that runs a single op or a cluster through the executor.
 
 #ifndef TF_OPENCL_CC_PLUGIN_KERNEL_ADAPTER_H_
 #define TF_OPENCL_CC_PLUGIN_KERNEL_ADAPTER_H_
@@ -9,7 +9,7 @@
 
 namespace tf_opencl::plugin {
 
-void RegisterKernel(const std::string& op, const graph::KernelDef& kernel);
+void RegisterCompiledKernel(const std::string& op, const graph::KernelDef& kernel);
 
 }  // namespace tf_opencl::plugin
 

@@ -4,6 +4,7 @@
 #define TF_OPENCL_CC_PLUGIN_KERNEL_CONTEXT_H_
 
 #include "cc/executor/invocation.h"
+#include "cc/ops/registry.h"
 #include "cc/plugin/failure_trap.h"
 #include "cc/plugin/status.h"
 #include "cc/plugin/stream_executor.h"
@@ -28,7 +29,8 @@ void Report(TF_OpKernelContext* context, F body) {
 inline executor::Argument ArgumentOf(const TF_Tensor* tensor) {
   ir::Dims shape(TF_NumDims(tensor));
   for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = TF_Dim(tensor, axis);
-  return {static_cast<ir::DType>(TF_TensorType(tensor)), std::move(shape), TF_TensorData(tensor)};
+  return {ops::SeenAs(static_cast<ir::DType>(TF_TensorType(tensor))), std::move(shape),
+          TF_TensorData(tensor)};
 }
 
 }  // namespace tf_opencl::plugin

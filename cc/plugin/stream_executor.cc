@@ -4,9 +4,7 @@
 
 #include "cc/plugin/stream_executor.h"
 
-#include <algorithm>
 #include <cstdlib>
-#include <memory>
 
 #include "cc/graph/exporting.h"
 #include "cc/plugin/failure_trap.h"
@@ -21,26 +19,6 @@ namespace {
 using runtime::Device;
 
 Device& DeviceOf(const SP_Device* device) { return *static_cast<Device*>(device->device_handle); }
-
-// Null for host memory.
-Device* OwnerOf(const void* address) {
-  for (Device* device : runtime::Devices()) {
-    if (device->memory().Owns(address)) return device;
-  }
-  return nullptr;
-}
-
-// Two devices share no context, so the data passes through the host.
-void CopyBetween(Device& to, runtime::Buffer destination, Device& from, runtime::Buffer source,
-                 int64_t bytes) {
-  const int64_t step = std::min<int64_t>(bytes, 16 << 20);
-  const std::unique_ptr<char[]> host(new char[step]);
-  for (int64_t done = 0; done < bytes; done += step) {
-    const int64_t piece = std::min(step, bytes - done);
-    from.queue().Download(host.get(), source + done, piece);
-    to.queue().Upload(destination + done, host.get(), piece);
-  }
-}
 
 template <typename F>
 void GuardAndReport(TF_Status* status, F&& body) {
@@ -58,14 +36,7 @@ void Transfer(void* destination, const void* source, int64_t bytes, TF_Status* s
 template <typename Pattern>
 void Fill(const SP_Device*, SP_Stream, SP_DeviceMemoryBase* location, Pattern pattern,
           uint64_t bytes, TF_Status* status) {
-  GuardAndReport(status, [&] {
-    void* const start = location->opaque;
-    if (Device* owner = OwnerOf(start)) {
-      owner->queue().Fill(owner->memory().Resolve(start), &pattern, sizeof(pattern), bytes);
-    } else {
-      std::fill_n(static_cast<Pattern*>(start), bytes / sizeof(pattern), pattern);
-    }
-  });
+  GuardAndReport(status, [&] { FillBytes(location->opaque, &pattern, sizeof pattern, bytes); });
 }
 
 void Wait(const SP_Device* device, TF_Status* status) {
@@ -254,24 +225,6 @@ void SetPlatformFunctions(SP_PlatformFns& platform) {
 }
 
 }  // namespace
-
-void CopyBytes(void* destination, const void* source, int64_t bytes) {
-  Device* const to = OwnerOf(destination);
-  Device* const from = OwnerOf(source);
-  if (!to && !from) {
-    std::copy_n(static_cast<const char*>(source), bytes, static_cast<char*>(destination));
-  } else if (!to) {
-    from->queue().Download(destination, from->memory().Resolve(source), bytes);
-  } else if (!from) {
-    to->queue().Upload(to->memory().Resolve(destination), source, bytes);
-  } else if (to == from) {
-    to->queue().Copy(to->memory().Resolve(destination), to->memory().Resolve(source), bytes);
-  } else {
-    CopyBetween(*to, to->memory().Resolve(destination), *from, from->memory().Resolve(source),
-                bytes);
-  }
-}
-
 }  // namespace tf_opencl::plugin
 
 __attribute__((visibility("default"))) void SE_InitPlugin(SE_PlatformRegistrationParams* params,

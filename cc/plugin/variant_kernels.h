@@ -1,4 +1,4 @@
-// AddN and ZerosLike on tensor lists and optionals, which the gradients of loops and branches need.
+// AddN and ZerosLike on variants, which the gradients of loops and branches need.
 
 #ifndef TF_OPENCL_CC_PLUGIN_VARIANT_KERNELS_H_
 #define TF_OPENCL_CC_PLUGIN_VARIANT_KERNELS_H_

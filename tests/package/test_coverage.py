@@ -30,9 +30,14 @@ def archive(tmp_path_factory):
 def test_counts_come_from_the_live_registry(command):
     report = command("coverage", "--json")
     counts, kinds = report["counts"], {op["name"]: op["kernel"] for op in report["ops"]}
-    assert counts["covered"] == counts["own"] + counts["default"] >= 450
+    assert counts["covered"] == counts["own"] + counts["default"] >= 590
     assert counts["covered"] + counts["host"] + counts["missing"] == counts["cuda"]
-    assert [kinds[op] for op in ("MatMul", "Reshape", "CudnnRNN")] == ["own", "default", "missing"]
+    assert [kinds[op] for op in ("MatMul", "Reshape", "NcclReduce")] == [
+        "own",
+        "default",
+        "missing",
+    ]
+    assert all(bool(op["reason"]) == (op["kernel"] == "missing") for op in report["ops"])
 
 
 def test_the_docs_are_up_to_date(command, tmp_path):

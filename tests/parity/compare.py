@@ -109,6 +109,29 @@ class Call:
             if output is not None and not isinstance(output, tf.Operation)
         ]
 
+    def takes_references(self):
+        return any(argument.is_ref for argument in self._definition.input_arg)
+
+    def run_in_session(self, device, watch):
+        """The outputs and then the variables, which exist as references only in a Session."""
+        v1, ops = tf.compat.v1, tf.raw_ops
+        with tf.Graph().as_default(), tf.device(device):
+            # No shape is known, so that it is the kernel that checks them.
+            fed = [v1.placeholder(array.dtype) for array in self.arrays()]
+            inputs, variables, initializers = dict(enumerate(fed)), [], []
+            for i, (generator, array) in enumerate(self._leaves):
+                if generator and generator.is_variable:
+                    inputs[i] = ops.VariableV2(shape=None, dtype=array.dtype, name=f"v{i}")
+                    variables.append(inputs[i])
+                    initializers += [ops.Assign(ref=inputs[i], value=fed[i], validate_shape=False)]
+            outputs = self.forward(inputs)
+            feeds = dict(zip(fed, self.arrays(), strict=True))
+            with v1.Session() as session:
+                session.run(initializers, feeds)
+                with watch():
+                    results = session.run(outputs, feeds)
+                return [np.asarray(x) for x in results + session.run(variables)]
+
     def differentiate(self, forward, feeds, order):
         """forward()'s outputs, followed by a list of gradients for each order."""
         if order == 0:
@@ -158,6 +181,8 @@ def run(call, device, order, graph=False, launches=False):
     if "seed" in call.row.attrs:
         tf.random.set_seed(None)  # Drops the cached kernels, and so restarts their streams.
     watch = must_launch if launches else contextlib.nullcontext
+    if call.takes_references():
+        return [call.run_in_session(device, watch)]
 
     def eager(feeds):
         def forward():
@@ -249,7 +274,7 @@ def check_values(row, choice, gradients=True, graph=True):
         and choice.get(registry.main_attr(row.op)) != tf.int32
         and any(y.size and y.dtype != np.int32 for y in want[0])
     )
-    for mode in ("eager", "graph") if graph else ("eager",):
+    for mode in ("eager", "graph") if graph and not call.takes_references() else ("eager",):
         got = run(call, DEVICE, order, mode == "graph", launches)
         try:
             _assert_same(row, got, want if is_native else _narrowed(want, got), mode)

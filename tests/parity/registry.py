@@ -6,6 +6,7 @@ A *choice* maps each type attribute of an op to a dtype.
 import collections
 import functools
 import itertools
+import re
 
 import tensorflow as tf
 from tensorflow.python.framework import kernels, op_def_registry
@@ -15,6 +16,11 @@ from .rows import ALL_TYPES
 
 _MAIN_ORDER = (tf.float32, tf.complex64, tf.int64, tf.uint32, tf.uint8, tf.bool, *ALL_TYPES)
 _OTHER_ORDER = (tf.float32, tf.complex64, tf.int32, tf.int64, *ALL_TYPES)
+# These keep state from one op to the next, so whole programs test them.
+_ON_CONTAINERS = re.compile(
+    "TensorArray.*|Variable(V2)?|.*TemporaryVariable|IsVariableInitialized|.*Ref(Select|Identity)"
+    "|.*Iterator.*|Stack(Push|Pop)V2"
+)
 
 
 def definition(op):
@@ -42,7 +48,8 @@ def registered_ops():
 
     def is_plain(op):
         arguments = [*definition(op).input_arg, *definition(op).output_arg]
-        return all(argument.type != tf.variant.as_datatype_enum for argument in arguments)
+        has_variant = any(argument.type == tf.variant.as_datatype_enum for argument in arguments)
+        return not has_variant and not _ON_CONTAINERS.fullmatch(op)
 
     return sorted(op for op in _kernels(DEVICE_TYPE) if hasattr(tf.raw_ops, op) and is_plain(op))
 

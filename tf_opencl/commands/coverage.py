@@ -1,7 +1,6 @@
 """Show which ops run on the device, or which ops of a model would fall back to the CPU."""
 
 import argparse
-import textwrap
 from dataclasses import asdict
 from pathlib import Path
 
@@ -37,8 +36,7 @@ def _of_registry() -> tuple[Page, dict[str, object], list[str]]:
 
     coverage = registry.measure()
     page, missing = coverage.page(), coverage.missing()
-    rows = [row for row in page.rows if row[0] not in missing]
-    details = [table([page.header, *rows]), "", textwrap.fill(f"Missing: {' '.join(missing)}", 100)]
+    details = [table([page.header, *sorted(page.rows, key=lambda row: row[0] in missing)])]
     data = {"counts": coverage.counts(), "missing": missing, **asdict(coverage)}
     return page, data, [*details, ""]
 

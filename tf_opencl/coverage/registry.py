@@ -8,15 +8,15 @@ from importlib import resources
 import tensorflow as tf
 
 from tf_opencl import kernel_registry
-from tf_opencl.coverage import Page
+from tf_opencl.coverage import Page, reasons
 from tf_opencl.kernel_registry import Kernel, Kind
 
 MISSING = "missing"
 _MEANINGS = {
     Kind.OWN.value: "have kernels of our own",
-    Kind.DEFAULT.value: "run on TensorFlow's DEFAULT kernels",
+    Kind.DEFAULT.value: "only hold or pass on tensors, with TensorFlow's own kernels",
     Kind.HOST.value: "are host fallbacks, which don't count",
-    MISSING: "are missing, and run on the CPU",
+    MISSING: "are missing, each for the reason that the table gives",
 }
 
 
@@ -26,6 +26,7 @@ class Op:
     kernel: str  # A Kind's value, or MISSING.
     dtypes: dict[str, list[str]]  # By type attribute. One that isn't listed takes any type.
     in_cuda: bool
+    reason: str  # Why it is missing.
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,16 @@ class Coverage:
             *(f"{counts[kind]} {meaning}." for kind, meaning in _MEANINGS.items()),
             f"{others} ops outside the CUDA build's list have kernels of our own too.",
         ]
-        rows = [(o.name, o.kernel, "yes" if o.in_cuda else "no", _dtypes(o)) for o in self.ops]
-        return Page("Op coverage", summary, ("Op", "Kernel", "In CUDA", "Dtypes"), list(rows))
+        rows = [
+            (o.name, o.kernel, "yes" if o.in_cuda else "no", o.reason or _dtypes(o))
+            for o in self.ops
+        ]
+        return Page(
+            "Op coverage",
+            summary,
+            ("Op", "Kernel", "In CUDA", "Dtypes, or why it is missing"),
+            list(rows),
+        )
 
 
 def measure() -> Coverage:
@@ -72,7 +81,9 @@ def _op(name: str, kernels: list[Kernel], in_cuda: bool) -> Op:
         if kernel.kind != Kind.HOST:
             for attribute, names in kernel.constraints.items():
                 dtypes.setdefault(attribute, set()).update(names)
-    return Op(name, _best_kind(kernels), {k: sorted(dtypes[k]) for k in sorted(dtypes)}, in_cuda)
+    kind = _best_kind(kernels)
+    reason = reasons.why_missing(name) if kind == MISSING else ""
+    return Op(name, kind, {k: sorted(dtypes[k]) for k in sorted(dtypes)}, in_cuda, reason)
 
 
 def _dtypes(op: Op) -> str:

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "cc/ir/graph.h"
 #include "cc/ops/array/indexing.h"
 #include "cc/ops/registry.h"
 
@@ -90,7 +91,14 @@ Value OneHot(OpCall& call) {
   return Select(indices == Iota(WithDim(indices.shape(), axis, depth), axis), on, off);
 }
 
-Value Copy(OpCall& call) { return call.Input(0); }
+// An op that works in place may write into the input later, or into the output. Only a tensor that
+// reaches the kernel on the device would be shared with its output.
+Value Copy(OpCall& call) {
+  const Value x = call.Input(0);
+  const auto* input = x.node()->As<InputNode>();
+  return input && !input->in_host_memory && x.size() > 0 ? Value(PrivateCopy(x.node()), x.shape())
+                                                         : x;
+}
 
 TF_OPENCL_REGISTER_OPS {
   Register("Fill", Fill).Host({"dims"});

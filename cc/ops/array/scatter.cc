@@ -92,25 +92,27 @@ OpFunction ResourceScatter(Combiner combiner) {
   };
 }
 
-// Tensors are immutable here, so the result is a new tensor and no alias of x.
 OpFunction Inplace(Combiner combiner) {
   return [combiner](OpCall& call) {
-    Value x = call.Input(0), indices = call.Input(1), rows = call.Input(2);
+    Value x = call.Variable(0), indices = call.Input(1), rows = call.Input(2);
     RequireMinRank(x, 1, "x");
     RequireRank(indices, 1, "i");
     RequireShape(rows, WithDim(x.shape(), 0, indices.size()), "v");
-    return x.size() == 0 ? x : Scatter(combiner, x, FloorMod(indices, x.dim(0)), rows);
+    if (x.size() > 0) call.Assign(0, Scatter(combiner, x, FloorMod(indices, x.dim(0)), rows));
+    return Results();
   };
 }
 
 void RegisterCombiner(const std::string& name, Combiner combiner, TypeSet types) {
   const TypeSet variables = types - DType::kInt32;
   Register("ResourceScatter" + name, ResourceScatter(combiner)).Types("dtype", variables);
+  Register("Scatter" + name, ResourceScatter(combiner)).T(variables).InPlace();
   if (combiner == Combiner::kMul || combiner == Combiner::kDiv) return;
   Register("ResourceScatterNd" + name, ResourceScatterNd(combiner)).T(variables);
+  Register("ScatterNd" + name, ResourceScatterNd(combiner)).T(variables).InPlace();
   Register("TensorScatter" + name, TensorScatter(combiner)).T(types).Types("Tindices", kIndices);
   if (combiner == Combiner::kMin || combiner == Combiner::kMax) return;
-  Register("Inplace" + name, Inplace(combiner)).T(types);
+  Register("Inplace" + name, Inplace(combiner)).T(variables).InPlace();
 }
 
 TF_OPENCL_REGISTER_OPS {

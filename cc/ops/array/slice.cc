@@ -212,8 +212,12 @@ TF_OPENCL_REGISTER_OPS {
   Register("TensorStridedSliceUpdate", TensorStridedSliceUpdate).Host({"begin", "end", "strides"});
   Register("XlaDynamicUpdateSlice", XlaDynamicUpdateSlice);
   Register("ResourceStridedSliceAssign", ResourceStridedSliceAssign)
-      .T(kAllTypes - DType::kInt32)
+      .T(kStorable)
       .Host({"begin", "end", "strides"});
+  Register("StridedSliceAssign", ResourceStridedSliceAssign)
+      .T(kStorable)
+      .Host({"begin", "end", "strides"})
+      .InPlace();
 }
 
 }  // namespace

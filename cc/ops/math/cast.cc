@@ -1,11 +1,13 @@
 // Conversions between element types, by value and by bits.
 
+#include "cc/ops/math/narrow_types.h"
 #include "cc/ops/registry.h"
 
 namespace tf_opencl::ops {
 namespace {
 
 int FractionBits(DType dtype) {
+  if (kFloat8s.Contains(dtype)) return dtype == kFloat8E5M2 ? 2 : 3;
   switch (RealType(dtype)) {
     case DType::kBfloat16:
       return 7;
@@ -20,6 +22,7 @@ int FractionBits(DType dtype) {
 
 // The pairs for which the CPU heeds the Truncate attribute.
 bool CanTruncate(DType from, DType to) {
+  if (kFloat8s.Contains(to)) return IsFloat(from);
   if (to == DType::kBfloat16) return from == DType::kFloat32;
   return kFullFloats.Contains(RealType(from)) && IsFloat(RealType(to)) &&
          FractionBits(to) < FractionBits(from);
@@ -35,10 +38,13 @@ Value ClearLowBits(const Value& x, int count) {
 }
 
 Value CastOp(OpCall& call) {
-  const Value x = call.Input(0);
-  const DType from = x.dtype(), to = call.OutputType(0);
+  Value x = call.Input(0);
+  const DType from = call.TypeAttr("SrcT"), to = call.TypeAttr("DstT");
+  if (from == to) return x;
+  if (kNarrow.Contains(from)) x = FromNarrow(x, from);
   const bool truncates = call.BoolAttr("Truncate") && CanTruncate(from, to);
   const Value kept = truncates ? ClearLowBits(x, FractionBits(from) - FractionBits(to)) : x;
+  if (kNarrow.Contains(to)) return ToNarrow(kept, to);
   return Cast(IsComplex(to) ? kept : Real(kept), to);
 }
 
@@ -80,10 +86,22 @@ Value BitcastOp(OpCall& call) {
   return Complex(Pick(pairs, -1, 0), Pick(pairs, -1, 1));
 }
 
+// The pairs that the CPU has.
+bool CanCast(const OpSpec::TypeChoice& types) {
+  const auto meets = [&](TypeSet a, TypeSet b) {
+    return a.Contains(types.at("SrcT")) && b.Contains(types.at("DstT"));
+  };
+  return meets(kAllTypes | kFloat8s, kAllTypes) || meets(kFloats | kFloat8s, kFloats | kFloat8s) ||
+         meets(kIntegers | kNibbles, kIntegers | kNibbles);
+}
+
 }  // namespace
 
 TF_OPENCL_REGISTER_OPS {
-  Register("Cast", CastOp);
+  Register("Cast", CastOp)
+      .Types("SrcT", kAllTypes | kNarrow)
+      .Types("DstT", kAllTypes | kNarrow)
+      .Where(CanCast);
   Register("Bitcast", BitcastOp).T(kNumbers).Types("type", kNumbers);
 }
 

@@ -9,8 +9,6 @@
 namespace tf_opencl::ops::philox {
 namespace {
 
-using namespace ir;
-
 // Fills `shape` from a function of kernels/philox.cl. Numbers are laid out as [group, lane], so
 // that the neighbours which one work-item handles share a group, and the OpenCL compiler computes
 // their block once.
@@ -43,6 +41,15 @@ Value Sample(const char* file, const char* function, const Stream& stream, const
 }
 
 }  // namespace
+
+Stream Reserve(OpCall& call, uint64_t blocks) {
+  int64_t seed = call.IntAttr("seed"), seed2 = call.IntAttr("seed2");
+  if (seed == 0 && seed2 == 0) {
+    seed = call.Nonce(0);
+    seed2 = call.Nonce(1);
+  }
+  return {IntScalar(seed, DType::kUint64), call.Counter(blocks), IntScalar(seed2, DType::kUint64)};
+}
 
 Stream FromSeed(const Value& seed) {
   Require(seed.shape() == Dims{2}, "seed must have shape [2], not ", seed.shape());

@@ -5,13 +5,9 @@
 
 #include <cstdint>
 
-#include "cc/ir/ir.h"
+#include "cc/ops/op_call.h"
 
 namespace tf_opencl::ops::philox {
-
-using ir::Dims;
-using ir::DType;
-using ir::Value;
 
 // A stateful generator advances by this many blocks for each number that it is asked for.
 constexpr int kBlocksPerOutput = 256;
@@ -23,6 +19,8 @@ struct Stream {
   Value counter_high;
 };
 
+// The stream of a stateful op's seed attributes, which advances by `blocks` in each step.
+Stream Reserve(OpCall& call, uint64_t blocks);
 // The stream of a stateless op's seed, a vector of two integers.
 Stream FromSeed(const Value& seed);
 

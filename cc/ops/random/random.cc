@@ -23,20 +23,10 @@ void RequirePhilox(OpCall& call, int index) {
           "Unsupported algorithm id: ", algorithm);
 }
 
-// The stream of an op's seed attributes, which advances by `blocks` in each step.
-Stream Reserve(OpCall& call, uint64_t blocks) {
-  int64_t seed = call.IntAttr("seed"), seed2 = call.IntAttr("seed2");
-  if (seed == 0 && seed2 == 0) {
-    seed = call.Nonce(0);
-    seed2 = call.Nonce(1);
-  }
-  return {IntScalar(seed, DType::kUint64), call.Counter(blocks), IntScalar(seed2, DType::kUint64)};
-}
-
 // Sources. Each is told how many numbers will be drawn, by which a stateful one advances.
 
 Stream FromAttributes(OpCall& call, int64_t count) {
-  return Reserve(call, static_cast<uint64_t>(count) * philox::kBlocksPerOutput);
+  return philox::Reserve(call, static_cast<uint64_t>(count) * philox::kBlocksPerOutput);
 }
 
 Stream FromSeed(OpCall& call, int64_t) { return philox::FromSeed(call.Input(1)); }
@@ -158,7 +148,7 @@ Value Shuffle(const Value& x, const Stream& stream) {
 Value RandomShuffle(OpCall& call) {
   const Value x = call.Input(0);
   const int64_t swaps = x.size() <= 1 ? 0 : x.dim(0) - 1;
-  return Shuffle(x, Reserve(call, CeilDiv(swaps, 4)));
+  return Shuffle(x, philox::Reserve(call, CeilDiv(swaps, 4)));
 }
 
 Value StatelessShuffle(OpCall& call) { return Shuffle(call.Input(0), FromKeyAndCounter(call, 0)); }

@@ -1,4 +1,4 @@
-// The optimizers' update rules: ResourceApply* and ResourceSparseApply*.
+// The optimizers' update rules: Apply* and SparseApply*, on resources and on references.
 
 #include <array>
 
@@ -156,20 +156,27 @@ void Ftrl(Step& s) {
   s.slots = {Select(Abs(linear) > scaled(l1), solution, 0), accum, linear};
 }
 
-void RegisterDense(const std::string& name, const TrainingRule& rule, TypeSet types) {
-  Register("ResourceApply" + name, [rule](OpCall& call) {
-    ApplyDense(call, rule);
+// TensorFlow has no form on references of its newest rules; such a registration is ignored.
+void RegisterForms(const std::string& name, const TrainingRule& rule, TypeSet types,
+                   bool is_sparse) {
+  const auto apply = [rule, is_sparse](OpCall& call) {
+    (is_sparse ? ApplySparse : ApplyDense)(call, rule);
     return Results();
-  }).T(types);
+  };
+  for (OpSpec* spec : {&Register("Resource" + name, apply).WithoutVariable(Code::kInternal),
+                       &Register(name, apply).InPlace()}) {
+    spec->T(types);
+    if (is_sparse) spec->ReadsDevice();
+  }
+}
+
+void RegisterDense(const std::string& name, const TrainingRule& rule, TypeSet types) {
+  RegisterForms("Apply" + name, rule, types, /*is_sparse=*/false);
 }
 
 void RegisterBoth(const std::string& name, const TrainingRule& rule, TypeSet types) {
   RegisterDense(name, rule, types);
-  const auto sparse = [rule](OpCall& call) {
-    ApplySparse(call, rule);
-    return Results();
-  };
-  Register("ResourceSparseApply" + name, sparse).T(types).ReadsDevice();
+  RegisterForms("SparseApply" + name, rule, types, /*is_sparse=*/true);
 }
 
 }  // namespace

@@ -5,13 +5,10 @@
 namespace tf_opencl::ops {
 namespace {
 
-// TensorFlow keeps int32 variables on the CPU.
-constexpr TypeSet kStorable = kAllTypes - DType::kInt32;
-
 Value VariableOfType(OpCall& call) {
   const Value variable = call.Variable(0);
-  Require(variable.dtype() == call.TypeAttr("dtype"), "the variable is ", variable.dtype(),
-          ", not ", call.TypeAttr("dtype"));
+  const DType dtype = call.TypeAttr(call.HasAttr("dtype") ? "dtype" : "T");
+  Require(variable.dtype() == dtype, "the variable is ", variable.dtype(), ", not ", dtype);
   return variable;
 }
 
@@ -27,19 +24,33 @@ OpFunction Assignment(Value (*combine)(const Value&, const Value&)) {
 
 Results VariableShape(OpCall& call) { return IntConstant(call.Variable(0).shape()); }
 
+Results CountUpTo(OpCall& call) {
+  const Value count = call.Variable(0);
+  RequireRank(count, 0, "ref");
+  const int64_t limit = call.IntAttr("limit");
+  if (call.Read(count >= limit)[0]) Fail(Code::kOutOfRange, "Reached limit of ", limit);
+  call.Assign(0, count + 1);
+  return count;
+}
+
+void RegisterUpdate(const std::string& name, Value (*combine)(const Value&, const Value&)) {
+  Register(name + "VariableOp", Assignment(combine)).Types("dtype", kStorable - DType::kBool);
+  Register(name, Assignment(combine)).T(kStorable - DType::kBool).InPlace();
+}
+
 TF_OPENCL_REGISTER_OPS {
   Register("VariableShape", VariableShape).Host({"output"}).ShapeOnly().InClustersOnly();
   // Alone, these two just share a tensor with the variable.
-  Register("ReadVariableOp", VariableOfType).Types("dtype", kStorable).InClustersOnly();
+  Register("ReadVariableOp", VariableOfType)
+      .Types("dtype", kStorable)
+      .WithoutVariable(Code::kFailedPrecondition)
+      .InClustersOnly();
   Register("AssignVariableOp", Assignment([](const Value&, const Value& x) { return x; }))
       .Types("dtype", kStorable)
       .InClustersOnly();
-  Register("AssignAddVariableOp",
-           Assignment([](const Value& old, const Value& x) { return old + x; }))
-      .Types("dtype", kStorable - DType::kBool);
-  Register("AssignSubVariableOp",
-           Assignment([](const Value& old, const Value& x) { return old - x; }))
-      .Types("dtype", kStorable - DType::kBool);
+  RegisterUpdate("AssignAdd", [](const Value& old, const Value& x) { return old + x; });
+  RegisterUpdate("AssignSub", [](const Value& old, const Value& x) { return old - x; });
+  Register("CountUpTo", CountUpTo).T(DType::kInt64).ReadsDevice();
 }
 
 }  // namespace

@@ -153,8 +153,8 @@ FILLS = [
     Error("OneHot", [1], -1, 1, 0),
     Error("OneHot", [1], 2, 1, 0, axis=-2),
     Error("OneHot", [1], 2, [1, 1], 0),
-    Exact("Snapshot", normal(3, 4), launches=False),
-    Exact("DeepCopy", normal(3, 4), launches=False),
+    Exact("Snapshot", normal(3, 4)),
+    Exact("DeepCopy", normal(3, 4)),
 ]
 
 PERMUTATIONS = [

@@ -1,0 +1,96 @@
+// Tensors, variables and the running kernel's context.
+
+#ifndef TF_OPENCL_CC_PLUGIN_ABI_CONTEXT_H_
+#define TF_OPENCL_CC_PLUGIN_ABI_CONTEXT_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cc/ir/dtype.h"
+#include "cc/ir/shape.h"
+
+struct TF_OpKernelContext;
+namespace tensorflow {
+class Tensor;
+}
+
+namespace tf_opencl::plugin::abi {
+
+// Copies share their elements.
+class Tensor {
+ public:
+  Tensor() = default;
+  explicit Tensor(tensorflow::Tensor tensor);
+
+  ir::DType dtype() const;
+  ir::Dims shape() const;
+  int64_t bytes() const;
+  void* data() const;
+  const tensorflow::Tensor& get() const { return *tensor_; }
+
+ private:
+  std::shared_ptr<const tensorflow::Tensor> tensor_;
+};
+
+enum class Memory { kDevice, kHost };
+
+class Context {
+ public:
+  explicit Context(TF_OpKernelContext* context) : context_(context) {}
+  TF_OpKernelContext* get() const { return context_; }
+
+  int num_inputs() const;
+  int num_outputs() const;
+  Tensor Input(int index) const;
+  ir::DType OutputType(int index) const;
+
+  Tensor Allocate(ir::DType dtype, const ir::Dims& shape, Memory memory) const;
+  Tensor CopyOf(const Tensor& tensor, Memory memory) const;
+  void SetOutput(int index, const Tensor& tensor) const;
+  // Makes the first output the first input itself, be that a reference or a tensor.
+  void ReturnFirstInput() const;
+  // The whole of the op Assign.
+  void AssignReference(bool use_locking, bool validate_shape) const;
+
+ private:
+  TF_OpKernelContext* context_;
+};
+
+// The inputs that a kernel may write into, locked for as long as this lives. Each is the handle
+// of a resource variable, a reference variable, or a plain tensor.
+class LockedVariables {
+ public:
+  enum class State {
+    kReady,
+    kMissing,     // A handle that leads nowhere.
+    kUnassigned,  // A resource that has never had a value, and reads as an empty vector.
+  };
+  struct Variable {
+    State state;
+    ir::DType dtype;
+    ir::Dims shape;
+    void* data;
+    int64_t bytes;
+    // Whether another input may share the memory. A resource is copied first if it is shared.
+    bool may_be_shared;
+  };
+
+  // Throws for a reference without a value.
+  LockedVariables(const Context& context, const std::vector<int>& inputs);
+  ~LockedVariables();
+
+  // These take a position in `inputs`.
+  const Variable& operator[](size_t position) const { return variables_[position]; }
+  std::string Name(size_t position) const;
+
+ private:
+  struct Locks;
+  std::unique_ptr<Locks> locks_;
+  std::vector<Variable> variables_;
+};
+
+}  // namespace tf_opencl::plugin::abi
+
+#endif  // TF_OPENCL_CC_PLUGIN_ABI_CONTEXT_H_

@@ -1,0 +1,1 @@
+"""Ops that keep or change state, and so take more than one call to test."""
