@@ -81,6 +81,7 @@ def test_arithmetic(dtype, batch):
         total = ops.SparseMatrixAdd(a=a, b=b, alpha=two, beta=three)
     assert_holds(total, two * x + three * y)
     assert_holds(ops.AddN(inputs=[a, b]), x + y)
+    assert_holds(ops.Conj(input=a), x.conj())
     assert_holds(ops.ZerosLike(x=a), x * 0)
     assert_holds(ops.SparseMatrixTranspose(input=a, type=dtype, conjugate=True), adjoint(x))
     factor = sample((*batch, 1, 1) if batch else (), dtype, density=1)

@@ -4,6 +4,7 @@
 #include "cc/plugin/kernel_builder.h"
 #include "cc/plugin/matrix_kernels.h"
 #include "cc/plugin/tensor_arithmetic.h"
+#include "cc/plugin/tensor_invocation.h"
 
 namespace tf_opencl::plugin {
 namespace {
@@ -30,11 +31,21 @@ void ZerosLike(const abi::Context& context, const graph::NodeDef&) {
   context.SetOutput(0, abi::ZerosLikeVariant(context, context.Input(0), zeros_like));
 }
 
+// Of all variants, only a sparse matrix has a conjugate.
+void Conj(const abi::Context& context, const graph::NodeDef&) {
+  abi::SparseMatrix matrix = abi::UnpackMatrix(context.Input(0));
+  Tensor& values = matrix.back();
+  if (ir::IsComplex(values.dtype()))
+    values = Invoke(context, SharedFunction("Conj", "T", values.dtype()), {values})[0];
+  context.SetOutput(0, abi::PackMatrix(matrix));
+}
+
 }  // namespace
 
 void RegisterVariantKernels() {
   const graph::KernelDef kernel = {{{"T", ir::DType::kVariant}}, {}};
   RegisterFunction<AddN>("AddN", kernel);
+  RegisterFunction<Conj>("Conj", kernel);
   RegisterFunction<ZerosLike>("ZerosLike", kernel);
 }
 

@@ -1,4 +1,4 @@
-// AddN and ZerosLike on variants, which the gradients of loops and branches need.
+// AddN, ZerosLike and Conj on variants, which gradients need.
 
 #ifndef TF_OPENCL_CC_PLUGIN_VARIANT_KERNELS_H_
 #define TF_OPENCL_CC_PLUGIN_VARIANT_KERNELS_H_
