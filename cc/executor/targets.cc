@@ -1,8 +1,10 @@
 #include "cc/executor/targets.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "cc/base/arithmetic.h"
@@ -48,13 +50,12 @@ Target Describe(const runtime::DeviceInfo& info) {
 }
 
 // Calls `use` with the device's own target, under a lock.
-template <typename Use>
-auto WithTarget(const runtime::Device& device, const Use& use) {
+void WithTarget(const runtime::Device& device, const std::function<void(Target&)>& use) {
   static auto& mutex = *new std::mutex;
   static auto& targets = *new std::map<const runtime::Device*, Target>;
   const std::lock_guard lock(mutex);
   if (!targets.count(&device)) targets.emplace(&device, Describe(device.info()));
-  return use(targets.at(&device));
+  use(targets.at(&device));
 }
 
 }  // namespace
@@ -67,10 +68,11 @@ void ApplySettings(Target& target) {
 }
 
 Target UnprobedTarget(const runtime::Device& device, bool allow_tf32) {
-  Target target = WithTarget(device, [](const Target& own) { return own; });
-  ApplySettings(target);
-  target.allow_tf32 = allow_tf32;
-  return target;
+  std::optional<Target> target;
+  WithTarget(device, [&](const Target& own) { target = own; });
+  ApplySettings(*target);
+  target->allow_tf32 = allow_tf32;
+  return *target;
 }
 
 Target TargetFor(runtime::Device& device, bool allow_tf32, const ir::Computation& computation) {
