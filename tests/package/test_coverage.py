@@ -1,5 +1,6 @@
 """`tf-opencl coverage`."""
 
+import runpy
 import zipfile
 from pathlib import Path
 
@@ -62,6 +63,29 @@ def test_both_formats_show_the_fallback(command, tmp_path):
     for name in ("model.keras", "saved", "saved/saved_model.pb"):
         found = command("coverage", tmp_path / name, "--json")["fallbacks"]
         assert [use["op"] for use in found] == ["MatrixSquareRoot"]
+
+
+def test_custom_classes_are_named_and_can_be_imported(command, tmp_path, monkeypatch):
+    source = tmp_path / "my_layers.py"
+    source.write_text(
+        "import keras\n"
+        "class Twice(keras.Layer):\n"
+        "    def call(self, x): return 2 * x\n"
+        "def thrice(x): return 3 * x\n"
+    )
+    own = runpy.run_path(source, run_name="__main__")
+    monkeypatch.chdir(tmp_path)
+    for name, layer in (
+        ("Twice", own["Twice"]()),
+        ("thrice", keras.layers.Dense(2, own["thrice"])),
+    ):
+        model_with(layer).save("own.keras")
+        assert f"uses {name}, " in command("coverage", "own.keras", status=1)
+        for module in (source, "my_layers"):
+            assert "run on the device" in command("coverage", "own.keras", "--import", module)
+    assert "absent can't be imported" in command(
+        "coverage", "own.keras", "--import=absent", status=1
+    )
 
 
 def test_names_stay_text_in_html(command, archive, tmp_path):

@@ -16,13 +16,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="MODEL",
         help="a .keras file or a SavedModel folder",
     )
+    parser.add_argument(
+        "--import",
+        action="append",
+        default=[],
+        dest="modules",
+        metavar="MODULE",
+        help="a module or .py file that defines the model's custom classes; may be repeated",
+    )
     parser.add_argument("--html", type=typed_path, metavar="FILE", help="write a searchable page")
     parser.add_argument("--markdown", type=typed_path, metavar="FILE", help="write a Markdown page")
 
 
 def run(arguments: argparse.Namespace) -> Report:
     load_plugin()
-    page, data, details = _of_model(arguments.model) if arguments.model else _of_registry()
+    path = arguments.model
+    page, data, details = _of_model(path, arguments.modules) if path else _of_registry()
     written = []
     for path, render in ((arguments.html, pages.to_html), (arguments.markdown, pages.to_markdown)):
         if path:
@@ -41,10 +50,10 @@ def _of_registry() -> tuple[Page, dict[str, object], list[str]]:
     return page, data, [*details, ""]
 
 
-def _of_model(path: Path) -> tuple[Page, dict[str, object], list[str]]:
+def _of_model(path: Path, modules: list[str]) -> tuple[Page, dict[str, object], list[str]]:
     from tf_opencl.coverage import model
 
-    coverage = model.measure(path.expanduser())
+    coverage = model.measure(path.expanduser(), modules)
     page, fallbacks = coverage.page(), coverage.fallbacks()
     data = {"fallbacks": [asdict(use) for use in fallbacks], **asdict(coverage)}
     # The page lists the fallbacks first.

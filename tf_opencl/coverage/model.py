@@ -1,6 +1,7 @@
 """Which ops of a `.keras` file or a SavedModel would fall back to the CPU. Nothing is run."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,9 +41,9 @@ class ModelCoverage:
         )
 
 
-def measure(path: Path) -> ModelCoverage:
+def measure(path: Path, modules: Iterable[str] = ()) -> ModelCoverage:
     nodes = defaultdict(list)
-    for node in read_nodes(path):
+    for node in read_nodes(path, modules):
         if not kernel_registry.belongs_on_host(node.op):
             nodes[node.op, tuple(kernel_registry.node_types(node).items())].append(node.name)
     uses = []

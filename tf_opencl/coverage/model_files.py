@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import keras
 import tensorflow as tf
 from google.protobuf.message import DecodeError
 
 from tf_opencl import graphs
 from tf_opencl.compatibility import private
+from tf_opencl.coverage import custom_objects
 from tf_opencl.errors import InputError
 
 _SavedModel = private("tensorflow.core.protobuf.saved_model_pb2:SavedModel")
@@ -19,7 +19,8 @@ _SAVED_MODEL = "saved_model.pb"
 _HDF5_MAGIC, _ZIP_MAGIC = b"\x89HDF", b"PK"
 
 
-def read_nodes(path: Path) -> Iterable[Any]:
+def read_nodes(path: Path, modules: Iterable[str] = ()) -> Iterable[Any]:
+    """`modules` define the custom classes of a `.keras` file."""
     if not path.exists():
         raise InputError(f"{path} does not exist")
     if path.name == _SAVED_MODEL:
@@ -31,7 +32,7 @@ def read_nodes(path: Path) -> Iterable[Any]:
     elif not (path / "config.json").exists():
         raise InputError(f"{path} is a folder, but has no {_SAVED_MODEL}, so it is no SavedModel")
     with tf.device("/CPU:0"):
-        return _keras_nodes(path)
+        return _keras_nodes(path, custom_objects.defined_in(modules))
 
 
 def _saved_model_nodes(path: Path) -> Iterator[Any]:
@@ -62,11 +63,18 @@ def _check_archive(path: Path) -> None:
         raise InputError(f"{path} is not a .keras file (a zip archive), nor a SavedModel folder")
 
 
-def _keras_nodes(path: Path) -> list[Any]:
+def _keras_nodes(path: Path, definitions: dict[str, Any]) -> list[Any]:
     try:
-        model = keras.saving.load_model(path, compile=False)
+        import keras
+
+        model = keras.saving.load_model(path, definitions, compile=False)
         graph = _trace(model).graph.as_graph_def()
     except Exception as error:  # A damaged file can make Keras raise almost anything.
+        if name := custom_objects.unknown_in(error):
+            raise InputError(
+                f"{path} uses {name}, which Keras doesn't know. Add `--import MODULE`, with the "
+                "name or the file of the module that defines it."
+            ) from error
         cause = str(error).strip().partition("\n")[0][:400]
         raise InputError(f"Keras can't use {path}: {type(error).__name__}: {cause}") from error
     return [node for node, _ in graphs.placed_nodes(graph)]
@@ -87,6 +95,8 @@ def _trace(model: Any) -> Any:
 
 
 def _input_specs(model: Any) -> Any:
+    import keras
+
     inputs = getattr(model, "input", None)
     if inputs is None and getattr(model, "inputs", None):
         inputs = model.inputs[0]  # A Sequential model, which has one.
