@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from tf_opencl.errors import UnavailableError
 
 TENSORFLOW = "2.22"
+KERAS = "3.16"  # Every shim knows this one.
 _REMEDY = (
     f"tf_opencl supports TensorFlow {TENSORFLOW}. Install it with "
     f"`pip install 'tensorflow=={TENSORFLOW}.*'` (or `tensorflow-cpu`, if you have that one)."

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
@@ -71,6 +70,8 @@ def _gradient(x: Any, w: Any) -> Any:
 
 
 def _train(images: Any) -> Any:
+    import keras
+
     layers = keras.layers
     model = keras.Sequential(
         [

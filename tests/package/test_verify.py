@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 from processes import run_python
 
-from tf_opencl import _native, self_checks
+from tf_opencl import _native, self_checks, shims
 
 MAIN = "import runpy, sys; sys.argv = {}; runpy.run_module('tf_opencl', run_name='__main__')"
 
@@ -51,3 +51,15 @@ def test_verify_names_the_step_that_fails(tmp_path):
     assert last_step(TF_OPENCL_LIBRARY=str(tmp_path / "none.so")) == "loader"
     assert last_step(TF_OPENCL_VISIBLE_DEVICES="") == "driver"
     assert last_step(TF_OPENCL_VISIBLE_DEVICES="no such card") == "driver"
+
+
+def test_verify_lists_idle_shims_and_two_tensorflows(command, monkeypatch, tmp_path):
+    for name in ("tensorflow", "tensorflow_cpu"):
+        (folder := tmp_path / f"{name}-2.22.0.dist-info").mkdir()
+        (folder / "METADATA").write_text(f"Name: {name}\nVersion: 2.22.0\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(self_checks, "CHECKS", {})
+    monkeypatch.setattr(shims, "stepped_aside", lambda: {"speed.keras_step": "It has moved"})
+    output = command("verify")
+    assert "speed.keras_step stepped aside. It has moved" in output
+    assert "pip uninstall tensorflow tensorflow-cpu" in output

@@ -4,19 +4,22 @@ The output of `verify --json` is all that a bug report needs.
 """
 
 import argparse
+import importlib
 import os
 import platform
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from importlib import metadata
 from typing import Any
 
 import tf_opencl
-from tf_opencl import _native, diagnosis
+from tf_opencl import _native, compatibility, diagnosis, shims
 from tf_opencl.commands import Report, add_device_argument, chosen_device, devices, load_plugin
 
-_PACKAGES = ("tensorflow", "tensorflow-cpu", "keras", "numpy")
+# Each of these installs the folder `tensorflow`.
+_TENSORFLOWS = ("tensorflow", "tensorflow-cpu", "tensorflow-rocm", "tf-nightly", "tf-nightly-cpu")
+_PACKAGES = (*_TENSORFLOWS, "keras", "tf-keras", "numpy")
 _VARIABLES = ("TF_OPENCL_", "OCL_ICD_", "RUSTICL_", "POCL_")
 _WRONG_ANSWER = (
     "run again with TF_OPENCL_PORTABLE=1, which keeps to plain OpenCL C 1.2, and update the "
@@ -58,6 +61,7 @@ def run(arguments: argparse.Namespace) -> Report:
         "launches": launches,
         "devices": devices.describe_all() if found else [],
         "left_out": _native.skipped_devices() if found else [],
+        "stepped_aside": shims.stepped_aside(),
         "system": _system(),
     }
     success = f"/OPENCL:{arguments.device} works: {launches} kernels gave the CPU's answers."
@@ -65,14 +69,21 @@ def run(arguments: argparse.Namespace) -> Report:
 
 
 def _steps(index: int) -> Iterator[Step]:
-    for stage in (lambda: [_settings()], lambda: _loader_and_driver(index), lambda: [_plugin()]):
+    for stage in (
+        lambda: [_settings()],
+        lambda: _loader_and_driver(index),
+        lambda: [*_clash(), _plugin()],
+    ):
         yield from (steps := stage())
         if not steps[-1].ok:
             return
+    yield (keras := _keras())
+    yield from _shims()
     from tf_opencl import self_checks
 
     for name, check in self_checks.CHECKS.items():
-        yield _compute(name, check, index)
+        if name != "training" or not keras.remedy:
+            yield _compute(name, check, index)
 
 
 def _settings() -> Step:
@@ -106,6 +117,39 @@ def _explain(name: str, findings: list[diagnosis.Finding], ok: bool = False) -> 
     return [Step(name, ok, finding.cause, finding.remedy) for finding in findings]
 
 
+def _clash() -> list[Step]:
+    installed = _versions(_TENSORFLOWS)
+    if len(installed) < 2:
+        return []
+    listed = " and ".join(f"{name} {version}" for name, version in installed.items())
+    remedy = (
+        f"run `pip uninstall {' '.join(installed)}`, and then "
+        f"`pip install 'tensorflow=={compatibility.TENSORFLOW}.*'`"
+    )
+    detail = f"{listed} are installed together, and one has overwritten the other's files"
+    return [Step("packages", True, detail, remedy)]
+
+
+def _keras() -> Step:
+    try:
+        version = importlib.import_module("keras").__version__
+    except (ImportError, AttributeError) as error:
+        version = f"can't be imported ({error})"
+    if version.startswith("3."):
+        return Step("Keras", True, version)
+    remedy = "if your programs use Keras 3, run `pip install 'keras>=3.12'`"
+    return Step("Keras", True, f"{version}, so training is not checked", remedy)
+
+
+def _shims() -> list[Step]:
+    steps = []
+    for name, cause in shims.stepped_aside().items():
+        gain = "for full speed" if name.startswith("speed.") else "if Keras misbehaves"
+        remedy = f"{gain}, use Keras {compatibility.KERAS} with TensorFlow as its backend"
+        steps.append(Step("shims", True, f"{name} stepped aside. {cause}", remedy))
+    return steps or [Step("shims", True, "all in force")]
+
+
 def _plugin() -> Step:
     try:
         load_plugin()
@@ -127,13 +171,17 @@ def _compute(name: str, check: Callable[[int], str], index: int) -> Step:
     return step
 
 
+def _versions(packages: Iterable[str]) -> dict[str, str]:
+    return {name: d.version for name in packages for d in metadata.distributions(name=name)}
+
+
 def _system() -> dict[str, Any]:
     machine = diagnosis.Machine()
     return {
         "tf_opencl": tf_opencl.__version__,
         "python": platform.python_version(),
         "platform": platform.platform(),
-        "packages": {n: d.version for n in _PACKAGES for d in metadata.distributions(name=n)},
+        "packages": _versions(_PACKAGES),
         "gpu_vendors": machine.gpu_vendors(),
         "drivers": {str(file): library for file, library in machine.drivers().items()},
         "environment": {k: v for k, v in os.environ.items() if k.startswith(_VARIABLES)},
