@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from tf_opencl import loader
 from tf_opencl.errors import FallbackError as FallbackError
+from tf_opencl.gpu_mode import as_gpu as as_gpu
 from tf_opencl.profiling import profile as profile
 
 if TYPE_CHECKING:

@@ -39,7 +39,7 @@ def load() -> None:
             "stay on the CPU. Move `import tf_opencl` above the first op, tensor or model; in a "
             "notebook, restart the kernel first."
         )
-    shims.check()
+    shims.check("required")
     _load_plugin(tf, context)
     tuning_tables.install()
     shims.install("required")

@@ -4,6 +4,7 @@
 
 #include "cc/base/error.h"
 #include "cc/python/bindings.h"
+#include "cc/runtime/memory_limit.h"
 
 namespace tf_opencl::python {
 
@@ -45,6 +46,8 @@ py::dict MemoryStats(int index) {
 
 void ResetPeakMemory(int index) { DeviceAt(index).memory().ResetPeak(); }
 
+void LimitMemory(int index, int64_t bytes) { runtime::LimitMemory(DeviceAt(index).info(), bytes); }
+
 void Synchronize(int index) { DeviceAt(index).queue().Wait(); }
 
 TF_OPENCL_BINDINGS(module) {
@@ -73,6 +76,7 @@ TF_OPENCL_BINDINGS(module) {
   module.def("counters", Counters, "index"_a = 0);
   module.def("memory_stats", MemoryStats, "index"_a = 0);
   module.def("reset_peak_memory", ResetPeakMemory, "index"_a = 0);
+  module.def("limit_memory", LimitMemory, "index"_a, "bytes"_a);
   module.def("synchronize", Synchronize, "index"_a = 0, WithoutGil());
 }
 

@@ -9,9 +9,9 @@
 #include <optional>
 #include <unordered_map>
 
-#include "cc/base/settings.h"
 #include "cc/runtime/context.h"
 #include "cc/runtime/free_list.h"
+#include "cc/runtime/memory_limit.h"
 #include "cc/runtime/slab.h"
 
 namespace tf_opencl::runtime {
@@ -56,7 +56,6 @@ constexpr int64_t kSmallBlock = 64 << 10;
 
 // The slabs for one class of blocks.
 struct Arena {
-  int64_t first_slab_bytes = 0;
   int64_t bytes_reserved = 0;
   FreeList free;
 };
@@ -78,12 +77,7 @@ struct Region {
 }  // namespace
 
 struct MemoryPool::State {
-  explicit State(Context& context) : context(context) {
-    const int64_t total = context.info().global_memory;
-    stats.bytes_limit = std::min(total, GetSettings().memory_limit.value_or(total));
-    large.first_slab_bytes = std::clamp(stats.bytes_limit / 32, 16 * kMebibyte, 1024 * kMebibyte);
-    small.first_slab_bytes = large.first_slab_bytes / 8;
-  }
+  explicit State(Context& context) : context(context) {}
 
   // In a forked child the mutex may be held for ever by a thread that no longer exists.
   std::unique_lock<std::mutex> Lock() {
@@ -109,11 +103,12 @@ struct MemoryPool::State {
   // only a few slabs, so each new one doubles its arena if it can.
   std::optional<std::string> Grow(Arena& arena, int64_t needed) {
     const DeviceInfo& info = context.info();
-    const int64_t room =
-        AlignDown(std::min(stats.bytes_limit - stats.bytes_reserved, info.max_allocation));
+    const int64_t limit = MemoryLimitOf(info).bytes;
+    const int64_t room = AlignDown(std::min(limit - stats.bytes_reserved, info.max_allocation));
     if (needed > room) return "the limit is reached";
-    int64_t bytes =
-        std::min(AlignUp(std::max({needed, arena.first_slab_bytes, arena.bytes_reserved})), room);
+    const int64_t first_slab =
+        std::clamp(limit / 32, 16 * kMebibyte, 1024 * kMebibyte) / (&arena == &small ? 8 : 1);
+    int64_t bytes = std::min(AlignUp(std::max({needed, first_slab, arena.bytes_reserved})), room);
     while (true) {
       try {
         auto region = std::make_unique<Region>(bytes);
@@ -145,10 +140,10 @@ struct MemoryPool::State {
   }
 
   [[noreturn]] void FailAllocation(int64_t bytes, const std::string& obstacle) const {
+    const MemoryLimit limit = MemoryLimitOf(context.info());
     Fail(Code::kResourceExhausted, "Out of memory on ", context.info().name, ": ", bytes,
          " bytes (", InMebibytes(bytes), ") were asked for, but ", obstacle, ". ",
-         InMebibytes(stats.bytes_in_use), " are in use of ", InMebibytes(stats.bytes_limit),
-         GetSettings().memory_limit ? " (TF_OPENCL_MEMORY_LIMIT)" : "",
+         InMebibytes(stats.bytes_in_use), " are in use of ", InMebibytes(limit.bytes), limit.source,
          ", and the largest free block has ",
          InMebibytes(std::max(small.free.largest(), large.free.largest())), ".");
   }
@@ -249,7 +244,9 @@ bool MemoryPool::Owns(const void* address) const {
 
 MemoryStats MemoryPool::stats() const {
   const auto lock = state_->Lock();
-  return state_->stats;
+  MemoryStats stats = state_->stats;
+  stats.bytes_limit = MemoryLimitOf(state_->context.info()).bytes;
+  return stats;
 }
 
 void MemoryPool::ResetPeak() {

@@ -13,7 +13,7 @@ from typing import Any
 import tensorflow as tf
 
 from tf_opencl.compatibility import private, replace
-from tf_opencl.distribute.strategies import MirroredStrategy, MultiWorkerMirroredStrategy
+from tf_opencl.distribute.strategies import ManyWorkers, is_ours
 
 trainer = private("keras.src.backend.tensorflow.trainer", "reduce_per_replica")
 Model = private("keras:Model", "_maybe_symbolic_build")
@@ -26,8 +26,6 @@ Batches = private(
     "tensorflow.python.distribute.input_lib:DistributedIteratorBase",
     *("get_next_as_optional", "_strategy"),
 )
-
-STRATEGIES = MirroredStrategy, MultiWorkerMirroredStrategy
 
 
 def install() -> None:
@@ -45,7 +43,7 @@ def _build_from_one_replica() -> None:
     @replace(Model, "_maybe_symbolic_build")
     def maybe_symbolic_build(self: Any, iterator: Any = None, data_batch: Any = None) -> None:
         strategy = self.distribute_strategy
-        if iterator is not None and isinstance(strategy, STRATEGIES):
+        if iterator is not None and is_ours(strategy):
             _, _, batches = next(iter(iterator))
             iterator, data_batch = None, strategy.experimental_local_results(next(batches))[0]
         stock(self, iterator, data_batch)
@@ -58,9 +56,9 @@ def _average_logs_together() -> None:
 
     @replace(trainer, "reduce_per_replica")
     def reduce_per_replica(values: Any, strategy: Any, reduction: str) -> Any:
-        is_ours = isinstance(strategy, STRATEGIES) and strategy.num_replicas_in_sync > 1
+        has_replicas = is_ours(strategy) and strategy.num_replicas_in_sync > 1
         logs = tf.nest.flatten(values)
-        if not (is_ours and reduction == "auto" and logs):
+        if not (has_replicas and reduction == "auto" and logs):
             return stock(values, strategy, reduction)
         device = strategy.extended.worker_devices[0]
         means = strategy.extended.batch_reduce_to("MEAN", [(log, device) for log in logs])
@@ -75,8 +73,8 @@ def _count_batches_on_host() -> None:
 
     @replace(Batches, "get_next_as_optional")
     def get_next_as_optional(self: Any) -> Any:
-        is_ours = isinstance(self._strategy, STRATEGIES) and tf.executing_eagerly()
-        with tf.device("/device:CPU:0") if is_ours else contextlib.nullcontext():
+        on_host = is_ours(self._strategy) and tf.executing_eagerly()
+        with tf.device("/device:CPU:0") if on_host else contextlib.nullcontext():
             return stock(self)
 
 
@@ -87,7 +85,7 @@ def _share_backups() -> None:
 
     @replace(Backup, "_save_model")
     def save_model(self: Any) -> None:
-        if not isinstance(self.model.distribute_strategy, MultiWorkerMirroredStrategy):
+        if not isinstance(self.model.distribute_strategy.extended, ManyWorkers):
             return stock_save(self)
         tf.io.gfile.makedirs(os.fspath(self.backup_dir))
         with (
@@ -101,7 +99,7 @@ def _share_backups() -> None:
     @replace(Backup, "on_train_end")
     def on_train_end(self: Any, logs: Any = None) -> None:
         strategy = self.model.distribute_strategy
-        if not isinstance(strategy, MultiWorkerMirroredStrategy):
+        if not isinstance(strategy.extended, ManyWorkers):
             return stock_end(self, logs)
         strategy.reduce("SUM", tf.zeros([]), axis=None).numpy()  # Waits until all have saved.
         with contextlib.suppress(FileNotFoundError, tf.errors.NotFoundError):

@@ -25,10 +25,8 @@ class MirroredStrategy(tf.distribute.MirroredStrategy):
     """A replica on each of `devices`; by default, on every visible OpenCL device."""
 
     def __init__(self, devices: Sequence[str] | None = None, cross_device_ops: Any = None) -> None:
-        all_reduce = cross_device_ops or HostAllReduce("/device:CPU:0")
-        extended = _OneWorker(self, devices or _local_devices(), all_reduce)
         # The parent's constructor would only do this with its own class of `extended`.
-        tf.distribute.Strategy.__init__(self, extended)
+        tf.distribute.Strategy.__init__(self, one_worker(self, devices, cross_device_ops))
 
 
 class MultiWorkerMirroredStrategy(tf.distribute.MultiWorkerMirroredStrategy):
@@ -44,7 +42,7 @@ class MultiWorkerMirroredStrategy(tf.distribute.MultiWorkerMirroredStrategy):
             _keep_one_device(launch.local_rank)
             cluster_resolver = launch.resolver()
         options = communication_options or tf.distribute.experimental.CommunicationOptions()
-        tf.distribute.Strategy.__init__(self, _ManyWorkers(self, cluster_resolver, options))
+        tf.distribute.Strategy.__init__(self, ManyWorkers(self, cluster_resolver, options))
 
 
 class _OneWorker(MirroredExtended):  # type: ignore[misc, valid-type]
@@ -60,7 +58,7 @@ class _OneWorker(MirroredExtended):  # type: ignore[misc, valid-type]
         return super()._update(var, update, args, kwargs, group)
 
 
-class _ManyWorkers(_OneWorker, CollectiveExtended):  # type: ignore[misc, valid-type]
+class ManyWorkers(_OneWorker, CollectiveExtended):  # type: ignore[misc, valid-type]
     """Runs the replicas on OpenCL devices, and every collective op on the host."""
 
     def __init__(self, strategy: Any, cluster_resolver: Any, options: Any) -> None:
@@ -84,6 +82,16 @@ class _ManyWorkers(_OneWorker, CollectiveExtended):  # type: ignore[misc, valid-
         return super()._get_variable_creator_initial_value(
             replica_id, device if replica_id else self._host, primary_var, **options
         )
+
+
+def one_worker(strategy: Any, devices: Sequence[str] | None, cross_device_ops: Any) -> Any:
+    all_reduce = cross_device_ops or HostAllReduce("/device:CPU:0")
+    return _OneWorker(strategy, devices or _local_devices(), all_reduce)
+
+
+def is_ours(strategy: Any) -> bool:
+    """After `as_gpu()`, so are TensorFlow's own mirrored strategies."""
+    return isinstance(strategy.extended, _OneWorker)
 
 
 def _visible_devices() -> list[Any]:

@@ -17,9 +17,9 @@ from tf_opencl.compatibility import MismatchError, private
 _stepped_aside: dict[str, str] = {}
 
 
-def check() -> None:
-    """Raises UnavailableError if TensorFlow lacks a name that a required shim needs."""
-    for name in _modules_in("required"):
+def check(folder: str) -> None:
+    """Raises UnavailableError if TensorFlow lacks a name that a shim in `folder` needs."""
+    for name in _modules_in(folder):
         if _library_of(name) == "tensorflow":
             importlib.import_module(name)
 
