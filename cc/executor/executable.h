@@ -29,14 +29,15 @@ class Executable {
 
  private:
   struct Output {
-    enum class Kind { kEmpty, kForwarded, kEvaluated, kComputed, kDownloaded } kind;
+    enum class Kind { kEmpty, kForwarded, kChanged, kEvaluated, kComputed, kDownloaded } kind;
     ir::DType dtype;
     ir::Dims shape;
-    int argument = 0;                // That is forwarded.
+    int argument = 0;                // That is forwarded, or changed.
     const ir::Node* node = nullptr;  // That is evaluated.
   };
 
   std::vector<Output> outputs_;
+  std::vector<int> assigned_;         // The variables, by their argument.
   std::shared_ptr<ir::Graph> graph_;  // Only while an output is evaluated.
   std::unique_ptr<Plan> plan_;
   uint64_t counter_step_;

@@ -12,22 +12,45 @@ namespace {
 
 constexpr size_t kMaxEntries = 512;
 
-// Asks for the elements of a host input, or for those that a plan computes.
+// Asks for the elements of a host input, or for those that the host or a plan computes.
 struct Question {
-  std::string Ask(runtime::Device& device, Bindings bindings) const {
+  std::string Ask(runtime::Device& device, const Bindings& bindings) const {
+    if (node) return Outcome(bindings);
     if (!plan) return std::string(static_cast<const char*>(bindings[slot].host), bytes);
     const runtime::Allocation result(device.memory(), bytes);
-    bindings.push_back({result.buffer()});
-    plan->Run(std::move(bindings));
+    Bindings all = bindings;
+    all.push_back({result.buffer()});
+    plan->Run(std::move(all));
     std::string answer(bytes, '\0');
     device.queue().Download(answer.data(), result.buffer(), bytes);
     return answer;
   }
 
+  // A division by zero is an outcome too, since it may be in a branch that isn't taken.
+  std::string Outcome(const Bindings& bindings) const {
+    try {
+      return "=" + EvaluateOnHost(node, bindings);
+    } catch (const Error&) {
+      return "!";
+    }
+  }
+
   int slot;
   std::unique_ptr<Plan> plan;
   int64_t bytes;
+  const ir::Node* node = nullptr;
+  std::shared_ptr<const ir::Graph> graph = nullptr;  // That holds the node.
 };
+
+const ir::Node* CopyInto(ir::Graph& graph, const ir::Node* root) {
+  std::unordered_map<const ir::Node*, const ir::Node*> copies;
+  for (const ir::Node* node : ir::Ancestors({root})) {
+    ir::Node copy{node->detail, node->dtype, node->size};
+    for (const ir::Node* operand : node->operands) copy.operands.push_back(copies.at(operand));
+    copies[node] = graph.Add(std::move(copy));
+  }
+  return copies.at(root);
+}
 
 void AppendNumber(std::string& key, int64_t number) {
   key.append(reinterpret_cast<const char*>(&number), sizeof number);
@@ -63,7 +86,7 @@ class Function::Request {
         binding.device = invocation.device.memory().Resolve(argument.data);
       }
       const int slot =
-          is_variable && exists ? variables.try_emplace(argument.data, i).first->second : i;
+          is_variable && exists ? variables.try_emplace(argument.variable, i).first->second : i;
       inputs_.push_back({slot, on_host, binding.device.offset % ir::kVectorAlignment == 0});
       AppendNumber(key_, int64_t{slot} << 32 | argument.shape.size() << 16 |
                              static_cast<int>(argument.dtype) << 1 | inputs_.back().aligned);
@@ -107,13 +130,19 @@ class Function::Request {
     return answer;
   }
 
-  std::string Read(const ir::Node* node) {
+  std::string Read(const ir::Node* node, Keying keying) {
     if (!node->on_host) {
       runtime::Device& device = invocation_.device;
       const ir::Computation computation{{node}, {}};
       auto plan = std::make_unique<Plan>(device, computation, bindings_.size(),
                                          TargetFor(device, invocation_.allow_tf32, computation));
       return Ask({0, std::move(plan), node->bytes()});
+    }
+    if (keying == Keying::kByOutcome && !node->is_known) {
+      // A question outlives the recording, so it gets a small graph of its own.
+      const auto graph = std::make_shared<ir::Graph>();
+      Ask({0, nullptr, 0, CopyInto(*graph, node), graph});
+      return EvaluateOnHost(node, bindings_);
     }
     for (const ir::Node* ancestor : node->is_known ? ir::Nodes() : ir::Ancestors({node})) {
       const auto* input = ancestor->As<ir::InputNode>();
@@ -129,10 +158,11 @@ class Function::Request {
     const ir::Graph::Scope scope(*graph);
     const int num_slots = static_cast<int>(bindings_.size());
     is_asked_.assign(num_slots, false);
-    Environment environment{{},
-                            [&](const ir::Value& x) { return Read(x.node()); },
-                            ir::Input({num_slots - 1, true, true}, ir::DType::kUint64, {}),
-                            function_.nonce_};
+    Environment environment{
+        {},
+        [&](const ir::Value& x, Keying keying) { return Read(x.node(), keying); },
+        ir::Input({num_slots - 1, true, true}, ir::DType::kUint64, {}),
+        function_.nonce_};
     for (size_t i = 0; i < inputs_.size(); ++i) {
       const Argument& argument = invocation_.arguments[i];
       environment.arguments.push_back(ir::Input(inputs_[i], argument.dtype, argument.shape));

@@ -18,6 +18,7 @@ struct Argument {
   ir::Dims shape;
   // In host memory or in the device's pool, as the input's Port says.
   const void* data;
+  const void* variable = nullptr;  // The same for two handles of one variable.
 };
 
 class Invocation {
@@ -27,6 +28,13 @@ class Invocation {
 
   // Returns the address, in the memory that the output's Port names.
   virtual void* AllocateOutput(int output, ir::DType dtype, const ir::Dims& shape) = 0;
+  // The same, but the output may take over the memory of an argument that nobody else holds.
+  virtual void* ReuseOrAllocateOutput(int /*argument*/, int output, ir::DType dtype,
+                                      const ir::Dims& shape) {
+    return AllocateOutput(output, dtype, shape);
+  }
+  // Returns the variable's memory, once nobody else sees that.
+  virtual const void* PrepareToAssign(int argument) { return arguments[argument].data; }
   // Makes the output share the memory of an argument.
   virtual void ForwardArgument(int argument, int output, ir::DType dtype,
                                const ir::Dims& shape) = 0;

@@ -59,6 +59,9 @@ class Recorder : public ops::OpCall {
   ir::DType OutputType(int index) const override { return step_->output_types.at(index); }
 
   ir::Dims Read(const Value& x) override { return Decode(x, ir::DecodeInt); }
+  ir::Dims ReadOutcome(const Value& x) override {
+    return Decode(x, ir::DecodeInt, Keying::kByOutcome);
+  }
   std::vector<double> ReadFloats(const Value& x) override { return Decode(x, ir::DecodeFloat); }
 
   Value Variable(int index) override {
@@ -179,8 +182,9 @@ class Recorder : public ops::OpCall {
   }
 
   template <typename T>
-  std::vector<T> Decode(const Value& x, T (*decode)(const char*, ir::DType)) {
-    const std::string bytes = environment_.read(x);
+  std::vector<T> Decode(const Value& x, T (*decode)(const char*, ir::DType),
+                        Keying keying = Keying::kByInputs) {
+    const std::string bytes = environment_.read(x, keying);
     std::vector<T> elements;
     for (size_t i = 0; i < bytes.size(); i += ir::SizeOf(x.dtype()))
       elements.push_back(decode(&bytes[i], x.dtype()));
@@ -205,7 +209,7 @@ Recording Record(const Subgraph& subgraph, const Environment& environment) {
       return Recorder(subgraph, environment, decisions).Run();
     } catch (const Undecided& undecided) {
       decisions[undecided.predicate.source] =
-          environment.read(undecided.predicate.value).at(0) != 0;
+          environment.read(undecided.predicate.value, Keying::kByOutcome).at(0) != 0;
     }
   }
 }

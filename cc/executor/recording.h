@@ -14,10 +14,14 @@
 
 namespace tf_opencl::executor {
 
+// What a later run must share with this one to reuse its plan, once a value on the host has been
+// read: the inputs that the value depends on, or only the value, which each run then computes.
+enum class Keying { kByInputs, kByOutcome };
+
 // What the ops may ask of the run for which they are recorded.
 struct Environment {
   ir::Values arguments;  // Two handles of one variable have the same value.
-  std::function<std::string(const ir::Value&)> read;
+  std::function<std::string(const ir::Value&, Keying)> read;
   ir::Value counter;
   std::array<uint64_t, 2> nonce;
 };

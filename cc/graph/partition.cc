@@ -122,8 +122,8 @@ std::vector<int> FindStrays(const Dataflow& flow, const Support& support,
   return strays;
 }
 
-// A cluster locks its variables, and makes TensorFlow copy one whose tensor is shared. So one that
-// it only reads is better read outside.
+// A cluster locks its variables, which would keep other threads from reading them. So one that it
+// only reads is better read outside, where that is possible.
 void RemoveMereReads(const Dataflow& flow, const Support& support, std::vector<int>& nodes) {
   const std::set<int> inside(nodes.begin(), nodes.end());
   std::set<Dataflow::Link> needed;
@@ -158,7 +158,11 @@ Clusters Partition(const Dataflow& flow, const Support& support) {
   Clusters worthwhile;
   for (std::vector<int>& nodes : clusters) {
     const auto computes = [&](int id) { return !support.ops[id]->spec->in_clusters_only; };
-    if (std::count_if(nodes.begin(), nodes.end(), computes) < 2) continue;
+    const auto fills = [&](int id) { return StartsLargeLoopValue(flow, id); };
+    if (std::count_if(nodes.begin(), nodes.end(), computes) < 2 &&
+        std::none_of(nodes.begin(), nodes.end(), fills)) {
+      continue;
+    }
     RemoveMereReads(flow, support, nodes);
     worthwhile.push_back(std::move(nodes));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cc/graph/offsets.h"
 #include "cc/graph/trip_count.h"
 
 namespace tf_opencl::graph {
@@ -141,8 +142,9 @@ void Selection::MarkVarying(int first, std::vector<int>& dropped) {
       const bool is_predicate = flow_.Is(consumer.node, "Switch") && consumer.index == 1;
       if (consumer.is_control() || is_predicate || (op && op->spec->shape_only)) continue;
       const Port* port = InputPort(support_, consumer.node, consumer.index);
-      if ((port && port->is_read) || flow_.Is(consumer.node, "LoopCond"))
-        dropped.push_back(consumer.node);
+      const bool needs_a_plan =
+          port && port->is_read && !IsMereOffset(flow_, support_, consumer.node, consumer.index);
+      if (needs_a_plan || flow_.Is(consumer.node, "LoopCond")) dropped.push_back(consumer.node);
       pending.push_back(consumer.node);
     }
   }

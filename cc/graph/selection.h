@@ -11,7 +11,7 @@
 namespace tf_opencl::graph {
 
 // A node is left out if a value that it reads while being recorded comes from anything but
-// constants and shapes: a random offset would need a new plan for the whole cluster in each step.
+// constants and shapes: a random size would need a new plan for the whole cluster in each step.
 // A loop or a condition is absorbed only if all of it is selected. A tensor list can't leave a
 // cluster.
 class Selection {

@@ -54,13 +54,28 @@ bool HasFixedShape(const NodeDef& handle) {
 
 }  // namespace
 
+bool StartsLargeLoopValue(const Dataflow& flow, int id) {
+  constexpr int64_t kLarge = 1 << 18;
+  const auto is_carried = [&](const Dataflow::Link& to) {
+    const Attribute* is_constant = flow.node(to.node).Find("is_constant");
+    return !to.is_control() && flow.Is(to.node, "Enter") && !(is_constant && is_constant->Bool());
+  };
+  const auto& consumers = flow.consumers(id);
+  if (!flow.Is(id, "Const") || std::none_of(consumers.begin(), consumers.end(), is_carried))
+    return false;
+  const Attribute& value = flow.node(id).Get("value");
+  return value.encoded().size() <= kMaxConstantBytes &&
+         ir::IsNumeric(flow.node(id).Get("dtype").Type()) &&
+         ir::NumElements(value.Tensor().shape) >= kLarge;
+}
+
 Support::Support(const Dataflow& flow, const ClusterOptions& options)
     : ops(flow.size()), is_free_constant(flow.size()) {
   std::map<Dataflow::Link, bool> is_in_use;
   for (int id : flow.order()) {
     const NodeDef& node = flow.node(id);
     const bool is_preserved = options.preserved.count(node.name);
-    if (node.op == "Const" && node.inputs.empty()) {
+    if (node.op == "Const" && node.inputs.empty() && !StartsLargeLoopValue(flow, id)) {
       is_free_constant[id] = !is_preserved && Describe(node, options);
       continue;
     }

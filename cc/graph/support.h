@@ -25,6 +25,10 @@ struct Support {
   std::vector<bool> is_free_constant;
 };
 
+// Whether the node is a constant such as the zeros that a cache starts from. TensorFlow would keep
+// that for ever, and the loop would have to copy it; a cluster makes it anew.
+bool StartsLargeLoopValue(const Dataflow& flow, int id);
+
 }  // namespace tf_opencl::graph
 
 #endif  // TF_OPENCL_CC_GRAPH_SUPPORT_H_

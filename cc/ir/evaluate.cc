@@ -162,7 +162,8 @@ bool CanEvaluate(const Node& node) {
   if (node.As<ConstantNode>()) return true;
   if (node.size > kMaxElements || SizeOf(node.dtype) > 8) return false;
   if (node.As<ProductNode>() || node.HasResults() || node.Is(MapOp::kCall)) return false;
-  if (node.As<ConvolutionNode>() || node.As<PlaceholderNode>()) return false;
+  if (node.As<ConvolutionNode>() || node.As<OverwriteNode>() || node.As<PlaceholderNode>())
+    return false;
   if (node.As<ReduceNode>() && node.As<ReduceNode>()->parts > 1) return false;
   const bool computes = node.As<MapNode>() || node.As<ReduceNode>();
   if (computes && !IsExact(node.dtype)) return false;

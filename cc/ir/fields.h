@@ -48,6 +48,7 @@ TF_OPENCL_FIELDS(PlaceholderNode, "placeholder", number, is_operand);
 TF_OPENCL_FIELDS(ConvolutionNode, "convolution", direction, batch, channels, features, groups,
                  window);
 TF_OPENCL_FIELDS(Window, "window", input, taps, strides, dilations, before, output);
+TF_OPENCL_FIELDS(OverwriteNode, "overwrite", shape, box);
 TF_OPENCL_FIELDS(ResultNode, "result", output);
 TF_OPENCL_FIELDS(CopyNode, "copy", tag);
 TF_OPENCL_FIELDS(ListNode, "list", list);

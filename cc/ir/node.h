@@ -220,6 +220,12 @@ struct ConvolutionNode {
   Window window;
 };
 
+// Operand 0, of `shape`, with operand 2 written over a box of it. Operand 1 says where that starts.
+struct OverwriteNode {
+  Dims shape;
+  Dims box;
+};
+
 // A result of the routine or chain that is operand 0.
 struct ResultNode {
   int output;
@@ -236,9 +242,10 @@ struct ListNode {
 };
 
 struct Node {
-  using Detail = std::variant<InputNode, ConstantNode, IotaNode, MapNode, ViewNode, ConcatNode,
-                              GatherNode, ReduceNode, ProductNode, RoutineNode, ChainNode,
-                              PlaceholderNode, ConvolutionNode, ResultNode, CopyNode, ListNode>;
+  using Detail =
+      std::variant<InputNode, ConstantNode, IotaNode, MapNode, ViewNode, ConcatNode, GatherNode,
+                   ReduceNode, ProductNode, RoutineNode, ChainNode, PlaceholderNode,
+                   ConvolutionNode, OverwriteNode, ResultNode, CopyNode, ListNode>;
 
   template <typename T>
   const T* As() const {

@@ -134,6 +134,15 @@ class NodeChecker {
         Dims{At(0).size, At(1).size, node_.size} == sizes[static_cast<int>(convolution.direction)],
         "a convolution has the sizes of its tensors");
   }
+  void operator()(const OverwriteNode& overwrite) const {
+    Expect(3);
+    Check(Keeps(0) && Keeps(2) && IsInteger(At(1).dtype), "an overwrite keeps its type");
+    Check(At(0).size == node_.size && node_.size == NumElements(overwrite.shape) &&
+              At(1).size == static_cast<int64_t>(overwrite.shape.size()) &&
+              overwrite.box.size() == overwrite.shape.size() &&
+              At(2).size == NumElements(overwrite.box),
+          "an overwrite has the sizes of its tensor and its box");
+  }
   void operator()(const ResultNode& result) const {
     Expect(1);
     Check(At(0).HasResults() && ResultOf(&At(0), result.output) == &node_,

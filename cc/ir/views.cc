@@ -245,11 +245,13 @@ Value Concat(const Values& pieces, int axis) {
   for (const Value& piece : pieces) {
     if (piece.size() > 0) nodes.push_back(Cast(piece, dtype).node());
   }
-  const auto keeps_alignment = [](const Node* node) {
-    return node->bytes() % kVectorAlignment == 0;
+  // A piece that spoils the alignment takes scalar stores. That is worth it where the alternative
+  // is a program for each number of an eager op's inputs.
+  const auto suits = [](const Node* node) {
+    return node->bytes() % kVectorAlignment == 0 || (node->As<InputNode>() && !node->on_host);
   };
   if (concat.rows == 1 && nodes.size() > kMaxPieces &&
-      std::all_of(nodes.begin(), nodes.end(), keeps_alignment)) {
+      std::all_of(nodes.begin(), nodes.end(), suits)) {
     return {AddNode(ConcatNode{1, /*in_place=*/true}, dtype, NumElements(shape), nodes), shape};
   }
   while (nodes.size() > 1) {

@@ -36,6 +36,10 @@ class OpCall {
   // ReadsDevice.
   virtual Dims Read(const Value& x) = 0;
   virtual std::vector<double> ReadFloats(const Value& x) = 0;
+  // Like Read, for a small result of arithmetic on Host inputs that take many values, such as
+  // whether an offset is in range. Only each distinct result costs a plan, but each step computes
+  // it.
+  virtual Dims ReadOutcome(const Value& x) = 0;
   Dims Ints(int index) { return Read(Input(index)); }
   // These require exactly one element.
   int64_t Int(int index);

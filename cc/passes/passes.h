@@ -9,6 +9,7 @@
 
 namespace tf_opencl::compiler {
 
+ir::Nodes SelectOverwrites(const ir::Nodes& roots, const Target& target);
 ir::Nodes ChooseConvolutions(const ir::Nodes& roots, const Target& target);
 ir::Nodes FuseAttention(const ir::Nodes& roots, const Target& target);
 ir::Nodes MergeProducts(const ir::Nodes& roots, const Target& target);

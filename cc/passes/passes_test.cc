@@ -37,6 +37,18 @@ std::string After(std::string_view name, const char* family, const char* text) {
 }
 
 // clang-format off
+TEST_CASE("an overwrite becomes a choice") {
+  const std::string after = After("select_overwrites", "generic", R"(
+%x = input float32[8] slot=0
+%at = input int32[2] slot=1
+%row = input float32[2] slot=2
+%y = overwrite float32[8] %x %at %row shape=[4,2] box=[1,2]
+output %y
+)");
+  CHECK(after.find("overwrite") == after.npos);
+  CHECK(after.find("op=select") != after.npos);
+}
+
 TEST_CASE("a small convolution stays a direct product") {
   CHECK(After("choose_convolutions", "generic", R"(
 %x = input float32[256] slot=0

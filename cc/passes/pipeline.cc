@@ -7,6 +7,7 @@ namespace tf_opencl::compiler {
 
 const std::vector<Pass>& Pipeline() {
   static const auto& passes = *new std::vector<Pass>{
+      {"select_overwrites", SelectOverwrites},
       {"choose_convolutions", ChooseConvolutions},
       {"fuse_attention", FuseAttention},
       {"merge_products", MergeProducts},

@@ -1,5 +1,6 @@
 #include "cc/plugin/kernel_adapter.h"
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -33,7 +34,8 @@ class KernelInvocation : public executor::Invocation {
                    const std::vector<int>& variable_inputs, const Status& status)
       : Invocation(DeviceOf(context.get(), status), tsl::tensor_float_32_execution_enabled()),
         context_(context.get()),
-        status_(status) {
+        status_(status),
+        variable_inputs_(variable_inputs) {
     if (!variable_inputs.empty()) variables_.emplace(context, variable_inputs);
     arguments.reserve(subgraph.inputs.size());
     for (size_t i = 0; i < subgraph.inputs.size(); ++i) {
@@ -69,7 +71,22 @@ class KernelInvocation : public executor::Invocation {
     return TF_TensorData(tensor.get());
   }
 
+  void* ReuseOrAllocateOutput(int argument, int output, ir::DType, const ir::Dims& shape) override {
+    int reused = -1;
+    const TensorHandle tensor(TF_ForwardInputOrAllocateOutput(
+        context_, &argument, 1, output, shape.data(), Rank(shape), &reused, status_.get()));
+    status_.ThrowIfError();
+    return TF_TensorData(tensor.get());
+  }
+
+  const void* PrepareToAssign(int argument) override {
+    return variables_->Unshare(PositionOf(argument));
+  }
+
   void ForwardArgument(int argument, int output, ir::DType, const ir::Dims& shape) override {
+    if (arguments[argument].variable) {
+      return abi::Context(context_).SetOutput(output, variables_->Value(PositionOf(argument)));
+    }
     const TF_DataType type = TF_ExpectedOutputDataType(context_, output);
     const int64_t nothing = 0;
     const TensorHandle view(TF_AllocateTensor(type, &nothing, 1, 0));
@@ -87,13 +104,18 @@ class KernelInvocation : public executor::Invocation {
     return static_cast<int>(shape.size());
   }
 
+  size_t PositionOf(int argument) const {
+    return std::lower_bound(variable_inputs_.begin(), variable_inputs_.end(), argument) -
+           variable_inputs_.begin();
+  }
+
   void AddVariable(const graph::Subgraph& subgraph) {
     const Variable& variable = (*variables_)[num_variables_++];
     Require(variable.state != State::kUnassigned || subgraph.is_cluster, "the variable ",
             variables_->Name(num_variables_ - 1), " has not been initialized");
     Require(variable.state == State::kMissing || ir::IsNumeric(variable.dtype),
             "a variable can't be of type ", variable.dtype);
-    arguments.push_back({variable.dtype, variable.shape, variable.data});
+    arguments.push_back({variable.dtype, variable.shape, variable.data, variable.identity});
   }
 
   // A plan takes it that writing into a variable changes no other input.
@@ -115,6 +137,7 @@ class KernelInvocation : public executor::Invocation {
 
   TF_OpKernelContext* context_;
   const Status& status_;
+  const std::vector<int>& variable_inputs_;
   std::optional<abi::LockedVariables> variables_;
   size_t num_variables_ = 0;
   std::vector<abi::Tensor> copies_;

@@ -131,7 +131,7 @@ std::vector<Lazy> CallOp(const std::shared_ptr<Recording>& recording, const std:
     step.node.attributes[name] = graph::Attribute(std::string(encoded));
   }
   executor::Environment environment = {};
-  environment.read = [&](const Value& x) {
+  environment.read = [&](const Value& x, executor::Keying) {
     Require(x.node()->is_known && x.node()->on_host, op, " reads more than integer constants");
     return ir::Evaluate(x.node(), nullptr);
   };

@@ -50,7 +50,10 @@ struct FusedGraph {
     return {outer.node, outer.offset + entry->second.offset};
   }
   // Whether the node's memory starts at a multiple of ir::kVectorAlignment.
-  bool IsAligned(const ir::Node* node) const { return ir::IsAligned(HomeOf(node).node); }
+  bool IsAligned(const ir::Node* node) const {
+    const Home home = HomeOf(node);
+    return ir::IsAligned(home.node) && home.offset % ir::kVectorAlignment == 0;
+  }
   // Whether the group's kernel takes `node` from memory or from an argument.
   bool IsForeign(const ir::Node* node, const Group& group) const {
     const auto holds = [&](const ir::Nodes& nodes) {

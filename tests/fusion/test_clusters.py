@@ -195,9 +195,9 @@ def test_op_on_another_device_splits_a_cluster_without_copying_variables():
     assert (seen.ops[CLUSTER], seen.ops["ReadVariableOp"]) == (2, 0)
 
 
-def test_moving_offset_stays_outside():
+def test_slice_whose_size_moves_stays_outside():
     def step(x, start):
-        return tf.tanh(tf.slice(x * 2 + 1, [start], [3])) * 2
+        return tf.tanh(tf.slice(x * 2 + 1, [start], [-1])) * 2
 
     seen = checked(lambda: step, normal(9), np.int32(4))
     assert (seen.ops[CLUSTER], seen.ops["Slice"]) == (2, 1)
@@ -261,6 +261,19 @@ def test_new_sizes_need_no_new_program():
             _, counters = counted(step, normal(rows, columns))
             assert counters["launches"] > 0
             assert counters["programs_compiled"] + counters["programs_loaded"] == 0
+
+
+def test_new_numbers_of_inputs_need_no_new_program():
+    with tf.device(DEVICE):
+        parts = [tf.identity(normal(3, seed=i)) for i in range(30)]
+        built = 0
+        for count in range(20, 30):
+            results, counters = counted(lambda xs: (tf.stack(xs), tf.add_n(xs)), parts[:count])
+            built += (counters["programs_compiled"] + counters["programs_loaded"]) * (count > 21)
+            want = np.stack(parts[:count])
+            np.testing.assert_array_equal(results[0], want)
+            np.testing.assert_allclose(results[1], want.sum(0), atol=1e-5)
+    assert built == 0
 
 
 SCRIPT = """

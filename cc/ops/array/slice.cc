@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "cc/ir/overwrite.h"
 #include "cc/ir/scatter.h"
 #include "cc/ops/array/indexing.h"
+#include "cc/ops/array/moving_slice.h"
 #include "cc/ops/registry.h"
 
 namespace tf_opencl::ops {
@@ -146,6 +148,7 @@ Value Overwrite(const Value& x, const Subscript& subscript, const Value& value) 
 }
 
 Value StridedSlice(OpCall& call) {
+  if (const Value box = SubscriptThatMoves(call)) return box;
   Value x = call.Input(0);
   const Subscript subscript = ReadSubscript(call, x.shape());
   return Reshape(Slice(x, subscript.begin, subscript.sizes, subscript.steps), subscript.shape);
@@ -173,6 +176,7 @@ Value SliceOp(OpCall& call) {
   Value x = call.Input(0);
   RequireShape(call.Input(1), {x.rank()}, "begin");
   RequireShape(call.Input(2), {x.rank()}, "size");
+  if (const Value box = SliceThatMoves(call)) return box;
   const Dims begin = call.Ints(1);
   Dims sizes = call.Ints(2);
   for (int axis = 0; axis < x.rank(); ++axis) {
@@ -189,20 +193,17 @@ Value SliceOp(OpCall& call) {
 // What keras.ops.slice_update emits. The start is moved so that the update fits. It stays data, so
 // that writing to each position of a cache needs no plan of its own.
 Value XlaDynamicUpdateSlice(OpCall& call) {
-  Value x = call.Input(0), update = call.Input(1), starts = call.Input(2);
+  const Value x = call.Input(0), update = call.Input(1), starts = call.Input(2);
   RequireRank(update, x.rank(), "update");
   RequireShape(starts, {x.rank()}, "indices");
-  Value covered = Literal(1, DType::kBool);
+  Dims slack;
   for (int axis = 0; axis < x.rank(); ++axis) {
-    const int64_t size = update.dim(axis), slack = x.dim(axis) - size;
-    Require(slack >= 0, "an update of shape ", call.Input(1).shape(), " doesn't fit in ",
+    slack.push_back(x.dim(axis) - update.dim(axis));
+    Require(slack.back() >= 0, "an update of shape ", update.shape(), " doesn't fit in ",
             x.shape());
-    if (slack == 0) continue;
-    Value source = Positions(x.dim(axis)) - Clamp(Pick(starts, 0, axis), 0, slack);
-    update = Take(update, source, axis);
-    covered = covered & Reshape(InRange(source, size), WithDim(Dims(x.rank(), 1), axis, -1));
   }
-  return Select(covered, update, x);
+  const DType index = x.size() <= INT32_MAX ? starts.dtype() : DType::kInt64;
+  return OverwriteAt(x, Clamp(Cast(starts, index), 0, IntConstant(slack, index)), update);
 }
 
 TF_OPENCL_REGISTER_OPS {

@@ -1,5 +1,7 @@
 // Element-wise arithmetic on several tensors.
 
+#include <algorithm>
+
 #include "cc/ir/node.h"
 #include "cc/ops/math/elementwise.h"
 #include "cc/ops/math/generic_math.h"
@@ -43,11 +45,19 @@ Value Pow(OpCall& call) {
 Value SquaredDifference(const Value& x, const Value& y) { return (x - y) * Conj(x - y); }
 
 Value AddN(OpCall& call) {
-  Value sum = call.Input(0);
-  for (int i = 1; i < call.num_inputs(); ++i) {
-    RequireShape(call.Input(i), sum.shape(), "every input");
-    sum = sum + call.Input(i);
+  const Values terms = call.Inputs(0, call.num_inputs());
+  for (const Value& term : terms) RequireShape(term, terms[0].shape(), "every input");
+  // A sum written out needs a program for each number of terms. For many small tensors that are in
+  // memory already, building that would cost far more than copying them together.
+  const auto is_stored = [](const Value& x) {
+    return x.node()->As<InputNode>() && !x.node()->on_host;
+  };
+  if (terms.size() > 8 && terms.size() * terms[0].size() <= 1 << 22 &&
+      std::all_of(terms.begin(), terms.end(), is_stored)) {
+    return Sum(Stack(terms, 0), {0});
   }
+  Value sum = terms[0];
+  for (size_t i = 1; i < terms.size(); ++i) sum = sum + terms[i];
   return sum;
 }
 

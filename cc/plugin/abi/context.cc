@@ -154,11 +154,9 @@ LockedVariables::LockedVariables(const Context& wrapped, const std::vector<int>&
       tf::Tensor& value = *resource->tensor();
       Require(tf::DataTypeCanUseMemcpy(value.dtype()), "the variable ", Name(i), " holds ",
               tf::DataTypeString(value.dtype()));
-      // Whoever has read the variable keeps the old value.
-      if (value.NumElements() > 0 && !value.RefCountIsOne())
-        value = wrapped.CopyOf(Tensor(value), Memory::kDevice).get();
       const bool is_ready = resource->is_initialized || value.NumElements() > 0;
       variables_.push_back(Describe(value, is_ready ? State::kReady : State::kUnassigned, false));
+      variables_.back().identity = resource;
     } else if (context.input_is_ref(inputs[i])) {
       const tf::Tensor value = context.mutable_input(inputs[i], /*lock_held=*/true);
       if (!value.IsInitialized())
@@ -173,6 +171,19 @@ LockedVariables::LockedVariables(const Context& wrapped, const std::vector<int>&
 }
 
 LockedVariables::~LockedVariables() = default;
+
+Tensor LockedVariables::Value(size_t position) const {
+  return Tensor(*locks_->resources[position]->tensor());
+}
+
+const void* LockedVariables::Unshare(size_t position) {
+  tf::Var* resource = locks_->resources[position].get();
+  if (!resource) return variables_[position].data;
+  if (!resource->tensor()->RefCountIsOne()) {
+    *resource->tensor() = Wrap(&locks_->context).CopyOf(Value(position), Memory::kDevice).get();
+  }
+  return resource->tensor()->data();
+}
 
 std::string LockedVariables::Name(size_t position) const {
   tf::OpKernelContext& context = locks_->context;

@@ -73,8 +73,9 @@ class LockedVariables {
     ir::Dims shape;
     void* data;
     int64_t bytes;
-    // Whether another input may share the memory. A resource is copied first if it is shared.
+    // Whether another input may share the memory. A resource is copied before it is written.
     bool may_be_shared;
+    const void* identity = data;  // Two resources may hold one tensor.
   };
 
   // Throws for a reference without a value.
@@ -84,6 +85,10 @@ class LockedVariables {
   // These take a position in `inputs`.
   const Variable& operator[](size_t position) const { return variables_[position]; }
   std::string Name(size_t position) const;
+  // Of a resource.
+  Tensor Value(size_t position) const;
+  // Returns memory that may be written. Whoever has read a resource keeps the old value.
+  const void* Unshare(size_t position);
 
  private:
   struct Locks;
