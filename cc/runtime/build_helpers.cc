@@ -20,6 +20,7 @@
 #include "cc/runtime/build_service.h"
 #include "cc/runtime/child_process.h"
 #include "cc/runtime/compiler_quirks.h"
+#include "cc/runtime/memory_limit.h"
 #include "cc/runtime/opencl.h"
 
 namespace tf_opencl::runtime {
@@ -166,8 +167,9 @@ struct BuildHelpers::State {
 
 BuildHelpers::Options BuildHelpers::Options::For(const DeviceInfo& device) {
   const Settings& settings = GetSettings();
-  const int fitting =
-      std::min<int64_t>({kMostHelpers, Cores() - 1, device.global_memory / kDeviceBytesForEach});
+  // On an integrated GPU, the helpers' compilers and the model share one memory.
+  const int64_t memory = device.shares_host_memory ? HostMemory() / 2 : device.global_memory;
+  const int fitting = std::min<int64_t>({kMostHelpers, Cores() - 1, memory / kDeviceBytesForEach});
   const int usual = GainsFromBuildHelpers(device) && fitting > 1 ? fitting : 0;
   return {BesideThisLibrary(kProgram), settings.build_processes.value_or(usual),
           settings.cache_dir.empty() ? "" : settings.cache_dir + "/builders"};

@@ -132,7 +132,9 @@ void CommandStream::FlushNow() {
 void CommandStream::Finish() {
   Settle();
   if (cl_command_queue queue = CurrentQueue()) {
+    const SharedEvent end = Mark();
     context_.CheckExecution(Cl().Finish(queue), "clFinish");
+    IsComplete(end);  // Rusticl's clFinish succeeds after a command has failed. Its events tell.
   }
 }
 

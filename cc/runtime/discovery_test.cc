@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "cc/runtime/fixtures.h"
 
 namespace tf_opencl::runtime::testing {
@@ -49,6 +51,34 @@ TEST_CASE("a mistake lists the devices") {
   for (const char* list : {"5", "-2", "0,geforce", "99999999999999999999999"}) {
     REQUIRE(Throws(Code::kInvalidArgument, "3: Xeon", [&] { Choose(list); }));
   }
+}
+
+TEST_CASE("an AMD processor's GPU under Rusticl is known to be integrated") {
+  static const char* name;
+  static const auto answer = [](const void* value, size_t bytes, void* out, size_t* written) {
+    if (out) std::memcpy(out, value, bytes);
+    if (written) *written = bytes;
+    return CL_SUCCESS;
+  };
+  Driver();
+  const Replacement platform(&OpenCl::GetPlatformInfo, [](cl_platform_id, cl_platform_info, size_t,
+                                                          void* out, size_t* written) {
+    return answer("rusticl", sizeof "rusticl", out, written);
+  });
+  const Replacement card(&OpenCl::GetDeviceInfo, [](cl_device_id device, cl_device_info what,
+                                                    size_t size, void* out, size_t* written) {
+    const cl_device_type gpu = CL_DEVICE_TYPE_GPU;
+    const cl_bool no = CL_FALSE;
+    if (what == CL_DEVICE_NAME) return answer(name, std::strlen(name) + 1, out, written);
+    if (what == CL_DEVICE_TYPE) return answer(&gpu, sizeof gpu, out, written);
+    if (what == CL_DEVICE_HOST_UNIFIED_MEMORY) return answer(&no, sizeof no, out, written);
+    return Driver().GetDeviceInfo(device, what, size, out, written);
+  });
+  std::vector<std::string> skipped;
+  name = "AMD Radeon 780M (radeonsi, phoenix, LLVM 19.1.7)";
+  CHECK(FindDevices(skipped).at(0).info.shares_host_memory);
+  name = "AMD Radeon RX 7900 XTX (radeonsi, navi31, LLVM 19.1.7)";
+  CHECK(!FindDevices(skipped).at(0).info.shares_host_memory);
 }
 
 TEST_CASE("an unusable device is left out with its reason") {

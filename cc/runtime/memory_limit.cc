@@ -1,5 +1,8 @@
 #include "cc/runtime/memory_limit.h"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -15,11 +18,24 @@ auto& programs_caps = *new std::map<const DeviceInfo*, int64_t>;
 
 }  // namespace
 
+int64_t HostMemory() {
+  static const int64_t bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+  return bytes;
+}
+
+// What a driver reports for an integrated GPU may be nearly all of the host's memory, or only the
+// firmware's share, beyond which it allocates as well.
 MemoryLimit MemoryLimitOf(const DeviceInfo& device) {
+  const bool is_integrated = device.is_gpu && device.shares_host_memory;
   MemoryLimit limit{device.global_memory, ""};
-  if (const auto& setting = GetSettings().memory_limit; setting && *setting < limit.bytes) {
-    limit = {*setting, " (TF_OPENCL_MEMORY_LIMIT)"};
+  if (is_integrated) {
+    limit = {std::min(limit.bytes, HostMemory() / 4 * 3),
+             " (TF_OPENCL_MEMORY_LIMIT can raise that)"};
   }
+  const int64_t most = is_integrated ? HostMemory() : device.global_memory;
+  if (const auto& setting = GetSettings().memory_limit;
+      setting && (is_integrated || *setting < most))
+    limit = {std::min(*setting, most), " (TF_OPENCL_MEMORY_LIMIT)"};
   const std::lock_guard lock(mutex);
   const auto cap = programs_caps.find(&device);
   if (cap != programs_caps.end() && cap->second < limit.bytes) {

@@ -14,7 +14,10 @@ struct MemoryLimit {
   const char* source;  // For an error message. Empty if the limit is the device's size.
 };
 
-// The least of the device's size, TF_OPENCL_MEMORY_LIMIT and the program's own cap. A device is
+int64_t HostMemory();
+
+// The least of the device's size, TF_OPENCL_MEMORY_LIMIT and the program's own cap. An integrated
+// GPU leaves the host a quarter of its memory, unless that setting says otherwise. A device is
 // known by the address of its info().
 MemoryLimit MemoryLimitOf(const DeviceInfo& device);
 

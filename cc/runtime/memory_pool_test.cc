@@ -1,8 +1,10 @@
+#include <deque>
 #include <map>
 #include <random>
 #include <set>
 
 #include "cc/runtime/fixtures.h"
+#include "cc/runtime/memory_limit.h"
 
 namespace tf_opencl::runtime::testing {
 namespace {
@@ -11,6 +13,20 @@ constexpr int64_t kMiB = 1 << 20;
 
 std::unique_ptr<Device> DeviceWith(int64_t memory) {
   return NewDevice([=](DeviceInfo& info) { info.global_memory = info.max_allocation = memory; });
+}
+
+TEST_CASE("an integrated GPU leaves the host some memory") {
+  const auto integrated = [](int64_t memory) {
+    return NewDevice([=](DeviceInfo& info) {
+      info.is_gpu = info.shares_host_memory = true;
+      info.global_memory = memory;
+    });
+  };
+  CHECK(integrated(HostMemory())->memory().stats().bytes_limit == HostMemory() / 4 * 3);
+  const auto device = integrated(256 * kMiB);
+  std::deque<Allocation> blocks;
+  for (int i = 0; i < 130; ++i) blocks.emplace_back(device->memory(), kMiB);
+  CHECK(device->memory().stats().bytes_reserved == 160 * kMiB);
 }
 
 TEST_CASE("blocks never overlap and merge again") {

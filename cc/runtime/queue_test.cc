@@ -93,6 +93,17 @@ TEST_CASE("a download lets others enqueue") {
   c.device->queue().Wait();
 }
 
+TEST_CASE("a wait reports a failure that clFinish hides") {
+  const Counting c;
+  Add(*c.device, *c.kernel, c.block.buffer(), 1, 1);
+  const Replacement failed(&OpenCl::GetEventInfo,
+                           [](cl_event, cl_event_info, size_t, void* out, size_t*) -> cl_int {
+                             *static_cast<cl_int*>(out) = CL_OUT_OF_RESOURCES;
+                             return CL_SUCCESS;
+                           });
+  CHECK(Throws(Code::kInternal, "was lost", [&] { c.device->queue().Wait(); }));
+}
+
 TEST_CASE("traces may overlap") {
   const Counting c;
   Queue& queue = c.device->queue();

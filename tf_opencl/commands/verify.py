@@ -110,7 +110,8 @@ def _loader_and_driver(index: int) -> list[Step]:
     has_driver = Step("driver", True, detail + ("" if device.is_gpu else " (not a GPU)"))
     has_gpu = any(found.is_gpu for found in _native.devices())
     unused = [] if has_gpu else diagnosis.why_no_gpu(diagnosis.Machine())
-    return [has_loader, has_driver, *_explain("GPU", unused, ok=True)]
+    doubles = _explain("float64", diagnosis.why_no_doubles(_native.devices()), ok=True)
+    return [has_loader, has_driver, *_explain("GPU", unused, ok=True), *doubles]
 
 
 def _explain(name: str, findings: list[diagnosis.Finding], ok: bool = False) -> list[Step]:
