@@ -115,6 +115,12 @@ class Rewriter {
     return support_.ops[tensor.node]->signature.outputs.at(tensor.index).dtype;
   }
 
+  bool LivesOnHost(Link tensor, DType dtype) const {
+    if (dtype != DType::kInt32) return false;
+    const ops::OpSpec* maker = SpecFor(flow_.node(tensor.node));
+    return !maker || !maker->keeps_results;
+  }
+
   // Whether TensorFlow would take the tensor to the host for this consumer.
   bool IsPredicate(const Link& consumer) const {
     const std::string& op = flow_.node(consumer.node).op;
@@ -129,7 +135,7 @@ class Rewriter {
         const DType dtype = TypeOf(tensor);
         if (dtype == DType::kResource) continue;
         const bool on_host =
-            dtype == DType::kInt32 || (dtype == DType::kBool && IsPredicate(consumer));
+            LivesOnHost(tensor, dtype) || (dtype == DType::kBool && IsPredicate(consumer));
         cluster.outputs.Add(tensor, dtype, on_host ? kHost : kDevice);
       }
     }
@@ -187,7 +193,7 @@ class Rewriter {
           controls.push_back(input);
         } else {
           const Port& port = support_.ops[id]->signature.inputs.at(i);
-          const bool on_host = port.is_read || port.dtype == DType::kInt32;
+          const bool on_host = port.is_read || LivesOnHost(input, port.dtype);
           boundary.Add(input, port.dtype,
                        port.dtype == DType::kResource ? kVariable
                        : on_host                      ? kHost

@@ -98,7 +98,11 @@ Signature SignatureOf(const NodeDef& node, const OpDef& definition, const ops::O
       std::all_of(signature.inputs.begin(), signature.inputs.end(),
                   [](const Port& port) { return port.dtype == DType::kInt32 && !port.is_read; });
   for (const OpDef::Argument& argument : definition.outputs) {
-    add(argument, signature.outputs, only_int32 && !signature.inputs.empty());
+    if (spec.keeps_results) {
+      for (DType dtype : argument.TypesIn(node)) signature.outputs.push_back({dtype});
+    } else {
+      add(argument, signature.outputs, only_int32 && !signature.inputs.empty());
+    }
   }
   return signature;
 }

@@ -68,6 +68,11 @@ OpSpec& OpSpec::WithoutVariable(Code code) {
   return *this;
 }
 
+OpSpec& OpSpec::KeepsResults() {
+  keeps_results = true;
+  return *this;
+}
+
 OpSpec& OpSpec::ShapeOnly() {
   shape_only = true;
   return *this;

@@ -83,6 +83,9 @@ struct OpSpec {
   OpSpec& OnMatrices();
   // The CPU's class of error for a variable that doesn't exist, if that isn't kNotFound.
   OpSpec& WithoutVariable(Code code);
+  // The op's int32 outputs are data rather than shapes, and may be large. They stay in device
+  // memory, from where TensorFlow fetches them only for a reader on the host.
+  OpSpec& KeepsResults();
   // The outputs depend on the shapes of the inputs alone.
   OpSpec& ShapeOnly();
   // TensorFlow's own DEFAULT kernel runs the op; this definition serves only inside clusters.
@@ -98,6 +101,7 @@ struct OpSpec {
   bool in_place = false;
   bool on_matrices = false;
   Code without_variable = Code::kNotFound;
+  bool keeps_results = false;
   bool shape_only = false;
   bool in_clusters_only = false;
 };

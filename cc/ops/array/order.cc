@@ -62,8 +62,8 @@ OpFunction Cumulative(Accumulation accumulation) {
 }
 
 TF_OPENCL_REGISTER_OPS {
-  Register("TopKV2", TopKV2).Host({"k"});
-  Register("ApproxTopK", ApproxTopK);
+  Register("TopKV2", TopKV2).Host({"k"}).KeepsResults();
+  Register("ApproxTopK", ApproxTopK).KeepsResults();
   Register("InTopK", InTopK);
   Register("InTopKV2", InTopK);
   Register("LowerBound", Bound(Side::kLeft)).T(kReals);

@@ -68,8 +68,9 @@ Value DynamicStitch(OpCall& call) {
 
 TF_OPENCL_REGISTER_OPS {
   Register("Where", Where).ReadsDevice();
-  Register("Unique", Unique).T(kAllTypes - kComplexes).ReadsDevice();
-  Register("UniqueWithCounts", Unique).T(kAllTypes - kComplexes).ReadsDevice();
+  for (const char* name : {"Unique", "UniqueWithCounts"}) {
+    Register(name, Unique).T(kAllTypes - kComplexes).ReadsDevice().KeepsResults();
+  }
   Register("DynamicPartition", DynamicPartition).ReadsDevice();
   Register("DynamicStitch", DynamicStitch).Host({"indices"});
   Register("ParallelDynamicStitch", DynamicStitch).Host({"indices"});
