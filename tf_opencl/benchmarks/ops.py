@@ -53,7 +53,9 @@ def _zipf(size: int, limit: int) -> np.ndarray:
 
 def _draw_from_a_seed(tf: Any, x: Any) -> Any:
     tf.random.set_seed(1)
-    return tf.random.normal(x.shape)
+    drawn = tf.random.normal(x.shape)
+    tf.random.set_seed(None)  # Under a seed, TensorFlow makes a new kernel for every draw.
+    return drawn
 
 
 OPS = {
