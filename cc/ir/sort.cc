@@ -64,7 +64,8 @@ struct Problem {
 Sorted MergeSort(const Problem& problem) {
   Values state = {problem.keys};
   // Each pass joins `span` keys into a run, and returns how many of them it has kept.
-  const auto pass = [&](const char* entry, int64_t span, const Dims& sizes, int64_t groups) {
+  const auto pass = [&](const char* entry, int64_t span, const Dims& sizes, int64_t groups,
+                        int scratch) {
     const int64_t length = state[0].dim(-1), keep = std::min(span, problem.limit);
     const int64_t kept = length / span * keep + std::min(length % span, keep);
     const Dims shape = WithDim(problem.keys.shape(), -1, kept);
@@ -72,10 +73,10 @@ Sorted MergeSort(const Problem& problem) {
     routine.defines["TILE"] = StrCat(problem.tile());
     routine.inputs = state;
     routine.outputs = {{problem.keys.dtype(), shape}, {problem.position(), shape}};
-    routine.cooperative = groups > 0;
-    routine.items = groups > 0 ? groups : state[0].size();
+    routine.cooperative = true;
+    routine.items = groups;
     routine.scratch_per_lane = 0;
-    routine.scratch_per_group = Routine::kAssuredScratch;
+    routine.scratch_per_group = scratch;
     state = Run(routine);
     return keep;
   };
@@ -83,11 +84,13 @@ Sorted MergeSort(const Problem& problem) {
   const int64_t span = std::clamp<int64_t>(NextPowerOfTwo(problem.length()), 8, problem.tile());
   const int64_t per_row = CeilDiv(problem.length(), span), stretches = problem.rows() * per_row;
   int64_t run = pass("sort_tiles", span, {BitsToCount(span), per_row, stretches},
-                     CeilDiv(stretches * span, problem.tile()));
+                     CeilDiv(stretches * span, problem.tile()), Routine::kAssuredScratch);
   while (run < state[0].dim(-1)) {
     // Wide merges save launches, and narrow ones searches.
     const int64_t ways = CeilDiv(state[0].dim(-1), run) <= 16 ? 16 : 8;
-    run = pass("merge_runs", run * ways, {run, ways}, 0);
+    const int64_t share = Routine::kLargestGroup;
+    run = pass("merge_runs", run * ways, {run, ways, share},
+               problem.rows() * CeilDiv(state[0].dim(-1), share), 8 * ways);
   }
   return {state[0], state[1]};
 }

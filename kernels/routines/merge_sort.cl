@@ -83,40 +83,60 @@ INLINE void sort_tiles(long item, __global const KEY* keys, __global KEY* out_ke
   }
 }
 
+INLINE bool precedes(BITS key, BITS rank, BITS flip, bool or_equal) {
+  return (ordered(key, flip) < rank) | (or_equal & (ordered(key, flip) == rank));
+}
+
 // How many keys of a sorted run come before one of the given rank.
 INLINE POSITION count_before(__global const BITS* run, POSITION length, BITS rank, BITS flip,
                              bool or_equal) {
   POSITION low = 0;
   for (POSITION step = (POSITION)1 << (63 - clz((ulong)length)); step > 0; step >>= 1) {
-    const BITS last = ordered(run[min(low + step, length) - 1], flip);
-    low = (last < rank) | (or_equal & (last == rank)) ? min(low + step, length) : low;
+    const POSITION high = min(low + step, length);
+    low = precedes(run[high - 1], rank, flip, or_equal) ? high : low;
   }
   return low;
 }
 
-// Merges each `ways` sorted runs of `run_length` keys into one. A work-item owns one key, and finds
-// its rank by a search of each other run.
+// Merges each `ways` sorted runs of `run_length` keys into one. A key's place follows from its rank
+// in each other run. A work-group takes `share` neighbouring keys of a row, and a lane each key.
 INLINE void merge_runs(long item, __global const KEY* keys, __global const POSITION* positions,
                        __global KEY* out_keys, __global POSITION* out_positions, long flip,
-                       long length, long keep, long out_length, long run_length, long ways) {
-  const long row = (uidx)item / (uidx)length;
-  const POSITION slot = item - row * length;
-  const POSITION own_run = slot / (POSITION)run_length;
-  const POSITION group = own_run / (POSITION)ways;
-  const long own_begin = own_run * run_length;
-  const long end = min((group + 1) * ways * run_length, length);
+                       long length, long keep, long out_length, long run_length, long ways,
+                       long share, __local void* scratch) {
+  const uidx shares = (uidx)(length + share - 1) / (uidx)share;
+  const long row = (uidx)item / shares;
+  const POSITION first = (item - row * shares) * share, last = min(first + share, length);
   __global const BITS* bits = (__global const BITS*)keys + row * length;
+  // A lone work-item goes through a run in order, so it walks on from the ranks of the key before.
+  __local POSITION* ranks = (__local POSITION*)scratch;
 
-  const BITS key = bits[slot];
-  POSITION rank = slot - own_begin;
-  for (long begin = group * ways * run_length; begin < end && rank < keep; begin += run_length) {
-    if (begin == own_begin) continue;
-    rank += count_before(bits + begin, min(run_length, end - begin), ordered(key, flip), flip,
-                         begin < own_begin);
+  for (POSITION slot = first + LANE; slot < last; slot += GROUP_SIZE) {
+    const POSITION own_run = slot / (POSITION)run_length, group = own_run / (POSITION)ways;
+    const POSITION own_place = slot - own_run * (POSITION)run_length;
+    const BITS rank = ordered(bits[slot], flip);
+    POSITION place = own_place;
+    for (POSITION way = 0, run = group * ways; way < ways && place < keep; ++way, ++run) {
+      const POSITION size = min(run_length, length - run * run_length);
+      if (size <= 0 || run == own_run) continue;
+      __global const BITS* other = bits + run * run_length;
+      POSITION before;
+      if (GROUP_SIZE == 1 && slot > first && own_place > 0) {
+        before = ranks[way];
+        while (before < size && precedes(other[before], rank, flip, run < own_run)) ++before;
+      } else {
+        before = count_before(other, size, rank, flip, run < own_run);
+      }
+      if (GROUP_SIZE == 1) ranks[way] = before;
+      place += before;
+    }
+    if (place >= keep) {
+      // The rest of this run isn't kept either.
+      if (GROUP_SIZE == 1) slot += run_length - 1 - own_place;
+      continue;
+    }
+    const long out = row * out_length + group * keep + place;
+    ((__global BITS*)out_keys)[out] = bits[slot];
+    out_positions[out] = positions[row * length + slot];
   }
-  if (rank >= keep) return;
-
-  const long out = row * out_length + group * keep + rank;
-  ((__global BITS*)out_keys)[out] = key;
-  out_positions[out] = positions[item];
 }
