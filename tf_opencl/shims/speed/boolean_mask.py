@@ -9,9 +9,10 @@ from typing import Any
 import tensorflow as tf
 
 from tf_opencl import placement
-from tf_opencl.compatibility import private, replace
+from tf_opencl.compatibility import known, private, replace
 
 array_ops = private("tensorflow.python.ops.array_ops", "boolean_mask")
+known("tensorflow.python.ops.array_ops:boolean_mask.__wrapped__", "d14a4c4e")
 could_record = private("tensorflow.python.eager.record:could_possibly_record")
 
 

@@ -9,8 +9,9 @@ from typing import Any
 import tensorflow as tf
 
 from tf_opencl import placement
-from tf_opencl.compatibility import private, replace
+from tf_opencl.compatibility import known, private, replace
 
+known("tensorflow.python.ops.random_ops:random_normal.__wrapped__", "fe2572cf")
 get_seed = private("tensorflow.python.framework.random_seed:get_seed")
 shape_tensor = private("tensorflow.python.ops.shape_util:shape_tensor")
 
