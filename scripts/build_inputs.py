@@ -3,9 +3,11 @@
 Run as a script, it prints them as JSON for Bazel: build_inputs.py DOWNLOAD_FOLDER
 """
 
+import importlib.metadata
 import importlib.util
 import json
 import platform
+import re
 import subprocess
 import sys
 import sysconfig
@@ -27,8 +29,16 @@ def tensorflow(downloads: Path) -> Path:
         if installed and (Path(site) / "tensorflow/include").is_dir():
             return Path(site) / "tensorflow"
     name = "tensorflow-cpu" if platform.machine() == "x86_64" else "tensorflow"
-    parts = ("tensorflow/include/", "tensorflow/libtensorflow_")
-    return _unpack(f"{name}=={wanted}*", parts, downloads / f"tensorflow-{wanted}x") / "tensorflow"
+    parts = ("tensorflow/include/", "tensorflow/libtensorflow_", f"{name.replace('-', '_')}-")
+    return _unpack(f"{name}=={wanted}*", parts, downloads / f"{name}-{wanted}wheel") / "tensorflow"
+
+
+def tensorflow_define(package: Path) -> str:
+    """The macro that tells the plug-in what it is built for, which the headers don't say."""
+    installed = importlib.metadata.distributions(path=[str(package.parent)])
+    names = r"(tensorflow|tf[-_]nightly)([-_]cpu)?"
+    version = next(d.version for d in installed if re.fullmatch(names, d.name or ""))
+    return f'TF_OPENCL_TENSORFLOW_VERSION="{version}"'
 
 
 def opencl_headers(downloads: Path) -> Path:
@@ -78,6 +88,7 @@ def main() -> None:
         "pybind11": pybind11_headers(),
         "opencl": opencl_headers(downloads),
         "tensorflow": tensorflow(downloads),
+        "tensorflow_define": tensorflow_define(tensorflow(downloads)),
     }
     print(json.dumps(found, default=str))
 

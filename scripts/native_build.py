@@ -107,12 +107,14 @@ def _describe(ninja: NinjaFile) -> list[Path]:
         "plugin": [tensorflow / "include"],
         "python": [build_inputs.python_headers(), build_inputs.pybind11_headers()],
     }
+    defines = {"layout_check.cc": [f"-D{build_inputs.tensorflow_define(tensorflow)}"]}
 
     def objects(layer: str) -> list[Path]:
         sources = [s for s in _files(f"cc/{layer}/**/*.cc") if not s.name.endswith("_test.cc")]
         includes = [f"-isystem{folder}" for folder in headers.get(layer, [])]
         flags = CONFIG["LAYER_COPTS"].get(layer, CONFIG["OPTIMIZED"])
-        return ninja.compile(sources, [*flags, *includes, *opencl])
+        flags = [*flags, *includes, *opencl]
+        return [o for s in sources for o in ninja.compile([s], flags + defines.get(s.name, []))]
 
     def library(name: str, inputs: list[Path], flags: Sequence[str] = ()) -> Path:
         shared = ["-shared", f"-Wl,-soname,{name}", "-Wl,-rpath,$ORIGIN"]

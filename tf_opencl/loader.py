@@ -39,6 +39,7 @@ def load() -> None:
             "stay on the CPU. Move `import tf_opencl` above the first op, tensor or model; in a "
             "notebook, restart the kernel first."
         )
+    _require_a_matching_plugin(tf)
     shims.check("required")
     _load_plugin(tf, context)
     tuning_tables.install()
@@ -66,18 +67,26 @@ def _is_command_line() -> bool:
     return Path(program).name == "tf-opencl"
 
 
+def _require_a_matching_plugin(tf: Any) -> None:
+    try:
+        # A missing symbol is an exception here, but the end of the process in TensorFlow's loader.
+        ask = ctypes.CDLL(str(PLUGIN)).TF_OpenclMismatch
+    except OSError as error:
+        mismatch = f"The plug-in doesn't load into this build of TensorFlow ({error})"
+    else:
+        ask.restype = ctypes.c_char_p
+        mismatch = ask(tf.__version__.encode()).decode()
+    if mismatch:
+        raise UnavailableError(
+            f"{mismatch}. Rebuild it from its source folder, with "
+            "`pip install --force-reinstall --no-deps .`"
+        )
+
+
 def _load_plugin(tf: Any, context: Any) -> None:
     load_library = compatibility.private(
         "tensorflow.python.framework.load_library:load_pluggable_device_library"
     )
-    try:
-        # A missing symbol is an exception here, but the end of the process in TensorFlow's loader.
-        ctypes.CDLL(str(PLUGIN))
-    except OSError as error:
-        raise UnavailableError(
-            f"The plug-in doesn't load into this build of TensorFlow ({error}). Rebuild it "
-            "from its source folder, with `pip install --force-reinstall --no-deps .`"
-        ) from error
     # Loading makes TensorFlow forget what the user has set for the other devices.
     visible, growth = tf.config.get_visible_devices(), dict(context._memory_growth_map)
     load_library(str(PLUGIN))

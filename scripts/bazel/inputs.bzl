@@ -24,6 +24,7 @@ cc_library(
     srcs = {libraries},
     textual_hdrs = glob(["tensorflow/**"]),
     includes = ["tensorflow"],
+    defines = [{define}],
     visibility = ["@//cc/plugin:__pkg__"],
 )
 """
@@ -44,6 +45,9 @@ def _build_inputs(ctx):
     ctx.symlink(found["tensorflow"] + "/include", "tensorflow")
     for library in TENSORFLOW_LIBRARIES:
         ctx.symlink(found["tensorflow"] + "/" + library, library)
-    ctx.file("BUILD", _BUILD.format(libraries = TENSORFLOW_LIBRARIES))
+
+    # Bazel splits a define as a shell would.
+    define = repr("'%s'" % found["tensorflow_define"])
+    ctx.file("BUILD", _BUILD.format(libraries = TENSORFLOW_LIBRARIES, define = define))
 
 build_inputs = repository_rule(_build_inputs, environ = ["PATH", "PYTHON_BIN_PATH"], local = True)

@@ -48,6 +48,14 @@ def test_with_an_unsupported_version(damage, cause):
     assert cause in done.stderr and "supports TensorFlow 2.22" in done.stderr
 
 
+def test_with_another_tensorflow_than_the_plugin_was_built_for():
+    done = run_python(
+        "import tensorflow; tensorflow.__version__ = '2.22.0-dev20000101'\nimport tf_opencl"
+        + STILL_WORKS
+    )
+    assert "built for TensorFlow 2.2" in done.stderr and "Rebuild it" in done.stderr
+
+
 def test_without_tensorflow():
     done = run_python(
         "import sys; sys.modules['tensorflow'] = None\n"

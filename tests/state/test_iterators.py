@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from parity.device import DEVICE
+from parity.device import DEVICE, strictly_on
 from tensorflow.python.data.experimental.ops import prefetching_ops, testing
 
 from .sessions import v1
@@ -84,3 +84,37 @@ def test_other_data_sets_stay_on_the_host(scope):
     assert all("CPU" in x.backing_device for x, *_ in elements)
     assert_delivers(tf.nest.map_structure(lambda x: x.numpy(), elements), FLOATS + 1)
     assert total == 6
+
+
+@pytest.mark.parametrize(
+    "kind", ["AnonymousIterator", "AnonymousIteratorV2", "AnonymousIteratorV3"]
+)
+def test_the_raw_ops_without_soft_placement(kind):
+    ops = tf.raw_ops
+
+    @tf.function(autograph=False)
+    def first_element():
+        dataset = copied()
+        structure = dataset._flat_structure
+        with tf.device(DEVICE):
+            wrapped = ops.WrapDatasetVariant(input_handle=dataset._variant_tensor)
+            variant = ops.UnwrapDatasetVariant(input_handle=wrapped)
+            variant = ops.ExperimentalSleepDataset(
+                input_dataset=variant, sleep_microseconds=1, **structure
+            )
+            options = ops.GetOptions(input_dataset=variant)
+            variant = ops.FinalizeDataset(input_dataset=variant, **structure)
+            handle, *deleters = tf.nest.flatten(getattr(ops, kind)(**structure))
+            ops.MakeIterator(dataset=variant, iterator=handle)
+            name = ops.IteratorToStringHandle(resource_handle=handle)
+            same = ops.IteratorFromStringHandleV2(string_handle=name, **structure)
+            first = ops.IteratorGetNextSync(iterator=same, **structure)
+            with tf.control_dependencies(first):
+                ops.IteratorToStringHandle(resource_handle=handle)  # Keeps the iterator alive.
+                for deleter in deleters:
+                    ops.DeleteIterator(handle=handle, deleter=deleter)
+        return *first, options
+
+    with strictly_on(None):
+        x, i, text, options = (y.numpy() for y in first_element())
+    assert (list(x), i, text, options) == (list(FLOATS[0]), 0, b"0", b"")
