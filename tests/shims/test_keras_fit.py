@@ -1,6 +1,7 @@
 """`fit` and `evaluate` neither wait nor dawdle between steps, and callbacks can't tell."""
 
 import copy
+import importlib
 import json
 import pickle
 import re
@@ -44,6 +45,8 @@ def downloaded(function):
 
 
 @pytest.mark.parametrize("verbose", [0, pytest.param(2, marks=needs("speed.keras_progress"))])
+@needs("speed.keras_step")
+@needs("speed.keras_logs")
 def test_downloads_do_not_grow_with_the_steps(verbose):
     seldom = lambda batch, logs: batch or logs["loss"] + logs.get("mae")
     hook = keras.callbacks.LambdaCallback(on_train_batch_end=seldom)
@@ -104,8 +107,14 @@ def test_the_progress_bar_waits_only_to_draw():
     assert first.fetched and not second.fetched and logger.seen == 2
 
 
+@pytest.fixture
+def short_cut():
+    if importlib.import_module("tf_opencl.shims.speed.keras_step").FETCHES_IN_TRACE:
+        pytest.skip("this Keras fetches each batch inside its trace, so there is no short cut")
+
+
 @needs("speed.keras_step")
-def test_steps_go_round_tf_function_once_their_shapes_are_known(monkeypatch):
+def test_steps_go_round_tf_function_once_their_shapes_are_known(short_cut, monkeypatch):
     function_class, calls = type(tf.function(lambda: 0)), []
     stock = function_class.__call__
     with tf.device(DEVICE):
@@ -118,7 +127,8 @@ def test_steps_go_round_tf_function_once_their_shapes_are_known(monkeypatch):
     assert calls.count("one_step_on_data") == 2  # The full batch and the short one.
 
 
-def test_an_error_in_a_later_step_points_at_the_users_code():
+@needs("speed.keras_step")
+def test_an_error_in_a_later_step_points_at_the_users_code(short_cut):
     def checked(x):
         with tf.device(CPU):
             return tf.debugging.check_numerics(x, "bad batch")

@@ -3,6 +3,9 @@
 For each batch Keras runs three ops on an optional, and `tf.function` then works out again which
 trace fits. Here one op fetches the batch, and its shapes lead straight to the trace that Keras's
 own function chose the first time that they were seen.
+
+Before 3.16 Keras fetches the batch inside its trace, so that must stay. But it then asks whether
+the step has a result, which waits for the device although a single step always has one.
 """
 
 import inspect
@@ -13,12 +16,16 @@ from typing import Any
 import tensorflow as tf
 
 from tf_opencl import placement
-from tf_opencl.compatibility import known, package_of, private, replace
+from tf_opencl.compatibility import MismatchError, known, package_of, private, replace
 from tf_opencl.shims.required import xla
 
 Model = private("keras:Model", "_make_function", "_autoconvert_optionals")
-# Before 3.16 the batch is fetched inside the trace, whose shapes are then others.
-known("keras:Model._make_function", "c64323fb")
+try:
+    known("keras:Model._make_function", "87e65fb2")
+    FETCHES_IN_TRACE = True
+except MismatchError:
+    known("keras:Model._make_function", "c64323fb")
+    FETCHES_IN_TRACE = False
 known("keras:Model._autoconvert_optionals", "2aa4f80c")
 Iterator = private("tensorflow.python.data.ops.iterator_ops:OwnedIterator", "_iterator_resource")
 get_next = private("tensorflow.python.ops.gen_dataset_ops:iterator_get_next")
@@ -41,8 +48,18 @@ def install() -> None:
         function = stock(self, step_function)
         if self.run_eagerly or package_of(self._autoconvert_optionals) != "keras":
             return function
-        step = inspect.getclosurevars(function).nonlocals["one_step_on_data"].__wrapped__
-        return _with_short_cut(self, function, step)
+        parts = inspect.getclosurevars(function).nonlocals
+        if FETCHES_IN_TRACE:
+            return _without_asking(self, function, parts["multi_step_on_iterator"])
+        return _with_short_cut(self, function, parts["one_step_on_data"].__wrapped__)
+
+
+def _without_asking(model: Any, function: Callable[[Any], Any], steps: Any) -> Callable[[Any], Any]:
+    def run_step(iterator: Any) -> Any:
+        is_plain = type(iterator) is Iterator and model.steps_per_execution == 1
+        return steps(iterator).get_value() if is_plain else function(iterator)
+
+    return run_step if model.steps_per_execution == 1 else function
 
 
 def _with_short_cut(model: Any, function: Callable[[Any], Any], step: Any) -> Callable[[Any], Any]:
