@@ -41,6 +41,8 @@ Value CastOp(OpCall& call) {
   Value x = call.Input(0);
   const DType from = call.TypeAttr("SrcT"), to = call.TypeAttr("DstT");
   if (from == to) return x;
+  if (call.BoolAttr("Truncate") && from == kFloat8E4M3 && to == kFloat8E5M2)
+    x = Select(IsNan(FromNarrow(x, from)), x, x & 0xfe);
   if (kNarrow.Contains(from)) x = FromNarrow(x, from);
   const bool truncates = call.BoolAttr("Truncate") && CanTruncate(from, to);
   const Value kept = truncates ? ClearLowBits(x, FractionBits(from) - FractionBits(to)) : x;
