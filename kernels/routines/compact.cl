@@ -1,5 +1,5 @@
-// The positions of a mask's true elements. A work-group takes a block of the mask, and `sums`
-// says how many are true up to the end of each. A lane looks at RUN neighbouring elements at a time.
+// The positions of a mask's true elements. A work-group takes a block of the mask, and `sums` says
+// how many are true up to the end of each. A lane looks at RUN neighbouring elements at a time.
 // What the lanes find is gathered in local memory, so that it leaves in one piece.
 
 #include "routines/group_scan.cl"

@@ -61,7 +61,9 @@ INLINE void sort_tiles(long item, __global const KEY* keys, __global KEY* out_ke
       Entry e[8];
       UNROLLED for (int i = 0; i < 8; ++i) e[i] = tile[SWIZZLED(base | i << low)];
 #define STAGE(stride, direction) \
-  UNROLLED for (int i = 0; i < 8; ++i) if (!(i & stride)) exchange(&e[i], &e[i | stride], direction);
+  UNROLLED for (int i = 0; i < 8; ++i) { \
+    if (!(i & stride)) exchange(&e[i], &e[i | stride], direction); \
+  }
       if (level == 3) {
         STAGE(1, i & 2) STAGE(2, i & 4) STAGE(1, i & 4)
       }

@@ -1,8 +1,9 @@
 // One pass of a stable radix sort, by the byte of the keys that starts at the bit `shift`.
 //
 // Each row is cut into `blocks` of BLOCK keys, and a work-group takes one. `count_digits` writes
-// how often each digit occurs in each block, as [rows, DIGITS, blocks]. Given the running sums of that
-// along the blocks, `move_by_digit` writes each key to its place. A lane holds RUN keys at a time.
+// how often each digit occurs in each block, as [rows, DIGITS, blocks]. Given the running sums of
+// that along the blocks, `move_by_digit` writes each key to its place. A lane holds RUN keys at a
+// time.
 
 #include "routines/group_scan.cl"
 #include "routines/key_order.cl"
@@ -150,6 +151,8 @@ INLINE void move_by_digit(long item, __global const KEY* keys, __global const PO
     // The keys and then the positions pass through the memory of the words and counters.
     __local BITS* staged_keys = (__local BITS*)words;
     __local POSITION* staged_positions = (__local POSITION*)words;
+    // Holding the keys through the sort would spill registers on Intel Arc.
+    FOR_RUN(i) key[i] = EXISTS(i) ? own_keys[i * GROUP_SIZE] : 0;
     FOR_RUN(i) staged_keys[STRIPED(i)] = key[i];
     __global const POSITION* own_positions = positions + row * length + begin + done + LANE;
     POSITION position[RUN];

@@ -48,7 +48,8 @@ void scatter_small(long item, __global const KEY* indices, __global const T* upd
     }                                                                                  \
   }
 #define SLOT(slot) load(updates + positions[slot] * width + column)
-#define NODE(level, node) (level == 1 ? level1 : level == 2 ? level2 : level3)[(node)*width + column]
+#define NODE(level, node) \
+  (level == 1 ? level1 : level == 2 ? level2 : level3)[(node)*width + column]
 
 // One work-item for each column of each node above `level`. A node covers `span` slots.
 void total_nodes(long item, RUN_PARAMETERS, __global Number* nodes, long width, long rows,
