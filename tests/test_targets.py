@@ -6,10 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import processes
 import pytest
 import test_products
 
+import tf_opencl
 from tf_opencl import _native, tuning_tables
 from tf_opencl.benchmarks.cases import MatMul
 from tf_opencl.benchmarks.measure import PRECISIONS
@@ -50,11 +52,14 @@ def test_every_family_has_kernels():
 
 def check_family(name):
     assert _native.target_of(0) == name
-    test_products.check_matmul(MatMul(136, 264, 200, "NT"), "float16")
+    test_products.check_matmul(MatMul(136, 264, 200, "TT"), "float16")
+    if name == "mali":
+        test_products.test_epilogue_with_a_bias_and_a_residual(259, 30)
+        check_table_of_version_1()
 
 
-@pytest.mark.parametrize("name", ["RDNA3", "hopper"])
-def test_a_familys_kernels_run_here_as_far_as_they_can(name):
+@pytest.mark.parametrize("name", ["Mali", "hopper", pytest.param("RDNA3", marks=pytest.mark.slow)])
+def test_a_familys_kernels_and_tables_of_version_1_work_here(name):
     processes.run(check_family, name.lower(), TF_OPENCL_TARGET=name, TF_OPENCL_DEVICE_CLASS="")
 
 
@@ -83,5 +88,37 @@ def check_table_of_version_1():
     assert (launch.groups, launch.group_size) == (6 * 2 * int(tilings[key][-1]), 64)
 
 
-def test_a_tuning_table_of_version_1_still_chooses():
-    processes.run(check_table_of_version_1, TF_OPENCL_TARGET="generic", TF_OPENCL_DEVICE_CLASS="")
+def test_quotients_are_refined_only_where_division_is_inexact():
+    recording = _native.Recording()
+    quotient = recording.input("float32", [8]) / recording.input("float32", [8])
+    for family, is_refined in ("xe-lp", True), ("hopper", False):
+        (source,), options = quotient.sources(family, allow_tf32=False)
+        assert ("refine_quotient" in source.text) == is_refined != ("rounded-divide" in options)
+
+
+def test_a_refined_quotient_is_exact_where_it_can_be():
+    text = (Path(__file__).parents[1] / "kernels/quotient.cl").read_text()
+    refine = tf_opencl.kernel(
+        "q[i] = refine_quotient(a[i], b[i], rough[i]);",
+        inputs=["a", "b", "rough"],
+        outputs=["q"],
+        header=f"#define FN(name) name\n{text}",
+    )
+    rng = np.random.default_rng(0)
+    b = np.float32([*range(1, 2000), *rng.standard_normal(2000)])
+    wholes = np.float32([*rng.integers(-999, 999, 1999), *[1] * 2000])
+    a = rng.standard_normal(len(b)).astype(np.float32)
+    for ulps in range(-3, 4):
+
+        def spoilt(x, ulps=ulps):
+            return np.where(x == 0, x, (x.view(np.int32) + ulps).view(np.float32))
+
+        np.testing.assert_array_equal(refine(wholes * b, b, spoilt(wholes)), wholes)
+        np.testing.assert_array_max_ulp(refine(a, b, spoilt(a / b)).numpy(), a / b, maxulp=1)
+    special = np.float32([0.0, -0.0, 1, -3e38, 1e-30, np.inf, np.nan])
+    a, b = (x.ravel() for x in np.meshgrid(special, special))
+    with np.errstate(all="ignore"):
+        expected = a / b
+    refined = refine(a, b, expected).numpy()
+    np.testing.assert_array_equal(refined, expected)
+    np.testing.assert_array_equal(np.signbit(refined), np.signbit(expected))

@@ -152,7 +152,13 @@ std::string ExpressionWriter::Compute(const Node* node, const Index& index,
   const auto* map = node->As<ir::MapNode>();
   if (!map) return operands[0];  // A copy.
   if (!map->file.empty()) kernel_.Include(map->file, node->operands[0]->dtype);
-  return Let(type, SpellMap(node, operands));
+  const std::string code = SpellMap(node, operands);
+  if (map->op != ir::MapOp::kDiv || node->dtype != ir::DType::kFloat32 ||
+      kernel_.target().chip.has_exact_division) {
+    return Let(type, code);
+  }
+  kernel_.Include("quotient", node->dtype);
+  return Let(type, StrCat("refine_quotient_float(", StrJoin(operands, ", "), ", ", code, ")"));
 }
 
 std::string ExpressionWriter::Within(const Node* node, const Position& position,

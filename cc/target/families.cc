@@ -10,7 +10,7 @@ namespace {
 constexpr int64_t kKi = 1 << 10, kGi = 1 << 30;
 
 std::vector<Family> Table() {
-  const std::vector<const Form*> portable = {&PortableForm()};
+  const std::vector<const Form*> portable = {&PortableForm()}, lean = {&LeanPortableForm()};
   // The first pattern that matches counts. Each row has the name, the pattern, the example
   //   {name, cores, memory, allocation, local, parameters, group, vector, fp64, exact division},
   // and then lanes, registers, the core's registers and local memory, its units, the least
@@ -19,10 +19,10 @@ std::vector<Family> Table() {
   return {
       {"generic", nullptr,
        {"a GPU of unknown make", 16, 4 * kGi, kGi, 32 * kKi, 1024, 256, 1, false, false},
-       32, 128, 64 * kKi, 32 * kKi, 1, 0, portable},
+       32, 168, 64 * kKi, 32 * kKi, 1, 0, portable},
       {"cpu", nullptr,
        {"a CPU with AVX2", 8, 16 * kGi, 4 * kGi, 32 * kKi, 1024, 4096, 8, true, true},
-       1, 128, 0, 0, 1, 0, portable, {}, /*group_size=*/64, /*busy_groups=*/1},
+       1, 255, 0, 0, 1, 0, portable, {}, /*group_size=*/64, /*busy_groups=*/1},
 
       {"hopper", "^NVIDIA CUDA: .*\\bG?H[0-9]{2,3}",
        {"NVIDIA H100", 132, 79 * kGi, 19 * kGi, 48 * kKi, 32764, 1024, 1, true, true},
@@ -32,38 +32,41 @@ std::vector<Family> Table() {
        {"GeForce RTX 3060", 28, 12 * kGi, 3 * kGi, 48 * kKi, 4352, 1024, 1, true, true},
        32, 255, 64 * kKi, 99 * kKi, 1, 0, portable, {&MmaForm()}},
 
+      // Two waves on each SIMD of GCN and CDNA, and four on RDNA. A convolution can take more
+      // registers than estimated, and the former two lose a wave beyond 128.
       {"cdna3", "gfx9(08|0a|4.|5.)|Instinct MI[1-3][0-9]{2}",
        {"Instinct MI300X", 304, 192 * kGi, 163 * kGi, 64 * kKi, 1024, 256, 1, true, true},
-       64, 128, 128 * kKi, 64 * kKi, 1, 0, portable},
+       64, 120, 128 * kKi, 64 * kKi, 1, 512, lean},
       {"rdna4", "gfx12[0-9]{2}|navi4",
        {"Radeon RX 9070 XT", 32, 16 * kGi, 13 * kGi, 64 * kKi, 1024, 256, 1, true, true},
-       32, 128, 192 * kKi, 128 * kKi, 1, 0, portable},
+       32, 128, 192 * kKi, 128 * kKi, 1, 512, lean},
       {"rdna3", "gfx11[0-9]{2}|navi3|phoenix",
        {"Radeon RX 7900 XTX", 48, 24 * kGi, 20 * kGi, 64 * kKi, 1024, 256, 1, true, true},
-       32, 128, 192 * kKi, 128 * kKi, 1, 0, portable},
+       32, 128, 192 * kKi, 128 * kKi, 1, 512, lean},
       {"rdna2", "gfx10[0-9]{2}|navi[12]|vangogh|rembrandt|raphael|mendocino",
        {"Radeon RX 6800", 30, 16 * kGi, 13 * kGi, 64 * kKi, 1024, 256, 1, true, true},
-       32, 128, 128 * kKi, 128 * kKi, 1, 0, portable},
+       32, 128, 128 * kKi, 128 * kKi, 1, 512, lean},
       {"gcn", "gfx[6-9]|radeon|polaris|vega|^AMD Accelerated",
        {"Radeon RX 580", 36, 8 * kGi, 6 * kGi, 64 * kKi, 1024, 256, 1, true, true},
-       64, 128, 64 * kKi, 64 * kKi, 1, 0, portable},
+       64, 120, 64 * kKi, 64 * kKi, 1, 512, lean},
 
+      // Of the 128 registers, loads and stores take some for their messages.
       {"xe2", "Arc.* (B[0-9]{2,3}|1[34]0V)|\\b(BMG|LNL|PTL)\\b|Data Center GPU Max",
        {"Arc B580", 20, 12 * kGi, 4 * kGi, 128 * kKi, 2048, 1024, 1, true, true},
-       16, 128, 128 * kKi, 128 * kKi, 8, 0, portable},
+       16, 112, 128 * kKi, 128 * kKi, 8, 0, lean},
       {"xe-hpg", "Intel.*(Arc|DG2|MTL|ARL|Flex)",
        {"Arc A770", 32, 16 * kGi, 4 * kGi, 64 * kKi, 2048, 1024, 1, false, true},
-       8, 128, 128 * kKi, 128 * kKi, 16, 0, portable},
+       8, 112, 128 * kKi, 128 * kKi, 16, 0, lean},
       {"gen9", "Intel.*(HD Graphics P?[4-6][0-9]{2}|Iris.*(Plus|Pro|Graphics 5)|Gen9)",
        {"UHD Graphics 620", 3, 6 * kGi, 3 * kGi, 64 * kKi, 2048, 256, 1, true, true},
-       8, 128, 56 * kKi, 64 * kKi, 8, 0, portable},
+       8, 112, 56 * kKi, 64 * kKi, 8, 0, lean},
       {"xe-lp", "Intel.*Graphics",
        {"Iris Xe Graphics", 6, 12 * kGi, 4 * kGi, 64 * kKi, 2048, 512, 1, false, false},
-       8, 128, 112 * kKi, 128 * kKi, 16, 0, portable},
+       8, 112, 112 * kKi, 128 * kKi, 16, 0, lean},
 
       {"mali", "Mali|Immortalis",
        {"Mali-G610", 4, 8 * kGi, 2 * kGi, 32 * kKi, 1024, 1024, 4, false, false},
-       16, 128, 64 * kKi, 32 * kKi, 1, 0, portable},
+       16, 64, 64 * kKi, 32 * kKi, 1, 0, {&UnstagedForm(), &LeanPortableForm()}},
   };
   // clang-format on
 }

@@ -59,7 +59,7 @@ struct Family {
   // The work-items that run in lockstep, and so should touch neighbouring addresses. It is 1 on a
   // CPU, where each does best with a long stretch of its own.
   int lanes;
-  int registers;  // That a work-item can have without spilling, of 32 bits.
+  int registers;  // Of 32 bits, that a work-item can have without spilling or crowding out others.
   int core_registers;
   int64_t core_local_memory;  // That work-groups can take, whatever the driver reports.
   int units_per_core;         // Of those that the driver reports as compute units.

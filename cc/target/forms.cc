@@ -77,8 +77,36 @@ const Form& PortableForm() {
                 /*local_alignment=*/32,
                 /*layout=*/{},
                 "product/portable_loader",
-                {"product/portable"},
+                {"product/subtile", "product/portable"},
                 {"attention/portable"}};
+  return form;
+}
+
+const Form& LeanPortableForm() {
+  static const Form& form = *[] {
+    Form* lean = new Form(PortableForm());
+    lean->tiles.insert(lean->tiles.end(), {{128, 128, 8, 8, 8, 2, 2},
+                                           {128, 64, 16, 8, 4, 2, 2},
+                                           {128, 32, 8, 8, 4, 2, 4},
+                                           {32, 32, 8, 4, 4, 2, 12},
+                                           {16, 64, 8, 4, 4, 2, 12},
+                                           {64, 16, 8, 4, 4, 2, 12}});
+    return lean;
+  }();
+  return form;
+}
+
+const Form& UnstagedForm() {
+  static const Form& form =
+      *new Form{"unstaged",
+                Form::Kind::kPortable,
+                {{32, 32, 4, 4, 4, 0, 8}, {16, 64, 4, 4, 4, 0, 8}, {64, 16, 4, 4, 4, 0, 8}},
+                PortableForm().pace,
+                /*local_alignment=*/16,
+                /*layout=*/{},
+                "product/unstaged_loader",
+                {"product/subtile", "product/unstaged"},
+                /*chain=*/{}};
   return form;
 }
 

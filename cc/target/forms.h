@@ -9,6 +9,10 @@ namespace tf_opencl::compiler {
 
 const Form& CpuForm();
 const Form& PortableForm();
+// The same, and further tiles that give a work-item fewer registers and less local memory.
+const Form& LeanPortableForm();
+// Without local memory.
+const Form& UnstagedForm();
 // NVIDIA's.
 const Form& MmaForm();
 const Form& WgmmaForm();

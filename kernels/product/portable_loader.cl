@@ -2,7 +2,7 @@
 // tile overlap the multiply. A tile lies there as [k][row], already in the type of the sums.
 // Included once for each operand.
 //
-// Parameters: ALONG_K, FN, ROWS, STORED, SUM, TILE_K, WIDEN, WIDTH
+// Parameters: ALONG_K, FN, ROWS, SUM, TILE_K, WIDEN, WIDTH
 
 enum {
   FN(pieces) = ROWS * TILE_K / WIDTH,
@@ -11,14 +11,7 @@ enum {
   FN(pitch) = ROWS + (ALONG_K ? 4 : 0),
 };
 
-typedef union {
-#if WIDTH == 1
-  STORED whole;
-#else
-  VECTOR(STORED, WIDTH) whole;
-#endif
-  STORED elements[WIDTH];
-} FN(Piece);
+#include "product/piece.cl"
 
 // Where this work-item's piece `i` starts, if it has that many.
 INLINE bool FN(place_piece)(uint i, int* row, int* k) {
@@ -32,14 +25,8 @@ INLINE void FN(fetch)(KERNEL_PARAMETERS, Tile tile, idx first_k, FN(Piece) * pie
 #pragma unroll
   for (uint i = 0; i < FN(pieces_per_item); ++i) {
     int row, k;
-    idx offset;
-    bool valid = FN(place_piece)(i, &row, &k);
-    valid &= FN(locate)(KERNEL_ARGUMENTS, tile.batch,
-                        FN(row_term)(KERNEL_ARGUMENTS, tile.batch, tile.FN(row) + row),
-                        FN(k_term)(KERNEL_ARGUMENTS, first_k + k), &offset);
-    pieces[i].whole = 0;
-    __global const STORED* from = FN(data)(KERNEL_ARGUMENTS) + offset;
-    if (valid) pieces[i].whole = ((__global const FN(Piece)*)from)->whole;
+    const bool has_piece = FN(place_piece)(i, &row, &k);
+    pieces[i].whole = FN(load_piece)(KERNEL_ARGUMENTS, tile, has_piece, row, first_k + k).whole;
   }
 }
 

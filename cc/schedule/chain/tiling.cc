@@ -6,6 +6,7 @@
 #include "cc/base/arithmetic.h"
 #include "cc/base/strings.h"
 #include "cc/schedule/chain/matrix.h"
+#include "cc/schedule/occupancy.h"
 #include "cc/schedule/product/problem.h"
 
 namespace tf_opencl::compiler {
@@ -19,16 +20,20 @@ ir::DType StoredType(const ir::ChainNode& chain) { return chain.outer[0].passing
 
 std::vector<ChainTiling> PortableTilings(const ir::ChainNode& chain, const Target& target) {
   const int depth = PaddedDepth(chain);
-  const int item_rows = depth * chain.outer.size() <= 128 ? 4 : 2;
+  const int most_rows = depth * chain.outer.size() <= 128 ? 4 : 2;
   std::vector<ChainTiling> tilings;
-  for (int teams : {16, 8, 4, 1}) {
+  const auto add = [&](int teams, int item_rows) {
     for (int passing : {32, 16}) {
       ChainTiling tiling{target.family->plain_forms.back(), teams * item_rows, passing, item_rows};
       tiling.local_bytes =
           sizeof(float) * passing * (PassingMatrices(chain).size() * (depth + 4) + tiling.own + 4);
       tilings.push_back(tiling);
     }
-  }
+  };
+  add(16, most_rows);
+  // For chips with fewer registers, the same work is spread over more work-items.
+  for (int item_rows = most_rows / 2; item_rows > 0; item_rows /= 2) add(32, item_rows);
+  for (int teams : {8, 4, 1}) add(teams, most_rows);
   return tilings;
 }
 
@@ -68,6 +73,16 @@ bool Fits(const ChainTiling& tiling, const ir::ChainNode& chain, const Target& t
   }
   return tiling.local_bytes <= target.chip.local_memory &&
          tiling.GroupSize() <= target.chip.max_group_size;
+}
+
+// The sums, scores and weights, with a margin that was read from AMD's and Intel's compilers.
+Appetite AppetiteOf(const ChainTiling& tiling, const ir::ChainNode& chain) {
+  constexpr int kAddresses = 32, kForEachRow = 8;
+  const int inner = chain.inner.size(), outer = chain.outer.size();
+  const int columns =
+      (outer * PaddedDepth(chain) + (inner + outer) * tiling.passing) / kPortableTeam;
+  return {tiling.item_rows * (columns + kForEachRow) + tiling.passing + kAddresses, tiling.GroupSize(),
+          tiling.local_bytes};
 }
 
 std::vector<ChainTiling> Candidates(const ir::ChainNode& chain, const Target& target) {
@@ -112,13 +127,20 @@ ir::Values PassingMatrices(const ir::ChainNode& chain) {
 
 std::optional<ChainTiling> ChooseTiling(const ir::ChainNode& chain, const Target& target) {
   if (PaddedDepth(chain) > kMaxDepth) return std::nullopt;
-  const std::vector<ChainTiling> candidates = Candidates(chain, target);
-  for (const std::string& wanted : {target.tiling, std::string()}) {
-    for (const ChainTiling& tiling : candidates) {
-      if (StartsWith(tiling.Name(), wanted) && Fits(tiling, chain, target)) return tiling;
-    }
-  }
-  return std::nullopt;
+  std::vector<ChainTiling> candidates = Candidates(chain, target);
+  const auto is_too_large = [&](const ChainTiling& tiling) { return !Fits(tiling, chain, target); };
+  candidates.erase(std::remove_if(candidates.begin(), candidates.end(), is_too_large),
+                   candidates.end());
+  const auto is_unwanted = [&](const ChainTiling& tiling) {
+    return !StartsWith(tiling.Name(), target.tiling);
+  };
+  if (!std::all_of(candidates.begin(), candidates.end(), is_unwanted))
+    candidates.erase(std::remove_if(candidates.begin(), candidates.end(), is_unwanted),
+                     candidates.end());
+  if (candidates.empty()) return std::nullopt;
+  if (candidates[0].form->unit) return candidates[0];
+  return FirstThatFits(candidates, *target.family,
+                       [&](const ChainTiling& tiling) { return AppetiteOf(tiling, chain); });
 }
 
 }  // namespace tf_opencl::compiler

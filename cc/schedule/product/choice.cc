@@ -8,6 +8,7 @@
 #include "cc/base/arithmetic.h"
 #include "cc/base/error.h"
 #include "cc/base/strings.h"
+#include "cc/schedule/occupancy.h"
 #include "cc/schedule/product/cost.h"
 
 namespace tf_opencl::compiler {
@@ -63,10 +64,16 @@ bool Works(const Tiling& tiling, const Problem& problem, const Target& target) {
          tiling.LocalBytes(problem.dtype) <= target.ProvenLocalBytes(*tiling.form, problem.dtype);
 }
 
-// Sums that take more than half of the registers may spill, so only a measurement may choose them.
-bool IsSafeGuess(const Tiling& tiling, const Target& target) {
-  return tiling.form->kind != Form::Kind::kPortable ||
-         tiling.subtile_m * tiling.subtile_n <= CeilDiv(target.family->registers, 2);
+// The sums, their factors and the next tiles on their way, with a margin for addresses that was
+// read from AMD's and Intel's compilers.
+Appetite AppetiteOf(const Tiling& tiling, ir::DType dtype) {
+  constexpr int kAddresses = 36;
+  const int fetched =
+      tiling.stages ? (tiling.tile_m + tiling.tile_n) * tiling.tile_k / tiling.GroupSize() : 0;
+  const int values =
+      tiling.subtile_m * tiling.subtile_n + tiling.subtile_m + tiling.subtile_n + fetched;
+  return {values * (ir::SizeOf(dtype) == 8 ? 2 : 1) + kAddresses, tiling.GroupSize(),
+          tiling.LocalBytes(dtype)};
 }
 
 std::optional<Tiling> TilingNamed(const std::string& name, const Problem& problem,
@@ -110,9 +117,12 @@ Tiling ChooseTiling(const Problem& problem, const Target& target, bool may_split
     if (const auto named = TilingNamed(name, problem, target, may_split)) return *named;
   }
   for (const Form* form : FormsFor(problem, target)) {
-    for (const Tiling& tiling : Rank(*form, problem, target, may_split)) {
-      if (IsSafeGuess(tiling, target)) return tiling;
-    }
+    const std::vector<Tiling> ranked = Rank(*form, problem, target, may_split);
+    if (ranked.empty()) continue;
+    if (form->kind != Form::Kind::kPortable) return ranked[0];
+    // Only a measurement may choose one that might spill.
+    return FirstThatFits(ranked, *target.family,
+                         [&](const Tiling& tiling) { return AppetiteOf(tiling, problem.dtype); });
   }
   Fail(Code::kInternal, "tf_opencl: there is no tiling for the product ", problem.Key());
 }
