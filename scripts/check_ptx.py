@@ -1,6 +1,6 @@
 """Compiles a sample of the kernels for NVIDIA's chips to machine code, without a card or a driver.
 
-It needs clang, and the ptxas of the `ptx` extra.
+It needs Debian's clang-15 and libclc-15, and the ptxas of the `ptx` extra.
 """
 
 import importlib.util
@@ -14,25 +14,29 @@ from pathlib import Path
 
 # Each target's chip, and the instruction that its matrix forms must hold.
 TARGETS = {"hopper": ("sm_90", "wgmma.mma_async"), "ampere": ("sm_80", "mma.sync")}
-CLANG = ["clang", "-x", "cl", "--target=nvptx64-nvidia-nvcl", "-march=sm_80", "-O3", "-S"]
+CLANG = ["clang-15", "-x", "cl", "--target=nvptx64-nvidia-nvcl", "-march=sm_80", "-O3", "-S"]
+BUILTINS = ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", "/usr/lib/clc/nvptx64--nvidiacl.bc"]
 
 
 def assemble(source: Path, chip: str) -> str:
     """Does what the driver and the runtime would, and returns the PTX."""
     text, output = source.read_text("utf-8"), source.with_suffix(".ptx")
     options = text.splitlines()[0].removeprefix("// options:").split()
-    subprocess.run([*CLANG, *options, source, "-o", output], check=True)
-    # Debian 12's clang knows no chip after Ampere, but passes inline assembly on unread.
+    subprocess.run([*CLANG, *BUILTINS, *options, source, "-o", output], check=True)
+    # This clang knows no chip after Ampere, but passes inline assembly on unread.
     ptx = re.sub(r"(?m)^\.version .*", ".version 8.0", output.read_text("utf-8"))
     ptx = re.sub(r"(?m)^\.target .*", f".target {chip}, texmode_independent", ptx)
+    group_size = re.findall(r"#define GROUP_SIZE (\d+)", text)[0]
+    ptx = re.sub(r"\.entry [^)]*\)", rf"\g<0>\n.reqntid {group_size}, 1, 1", ptx)
+    # ptxas allows less local memory than the driver does, and nothing here is run.
+    ptx = re.sub(r"(?m)^(\s*\.shared .*)\[\d+\]", r"\1[49152]", ptx)
     for old, new in map(json.loads, re.findall(r"(?m)^// edit: (.*)", text)):
         if old not in ptx:
             sys.exit(f"The PTX of {source.name} lacks {old!r}")
         ptx = ptx.replace(old, new)
     output.write_text(ptx, "utf-8")
     architecture = re.findall(r"\.target (\w+)", ptx)[0]
-    # OpenCL's built-in functions are the driver's, so they are left unlinked.
-    command = [_ptxas(), "--compile-only", f"--gpu-name={architecture}", "-o", os.devnull]
+    command = [_ptxas(), f"--gpu-name={architecture}", "-o", os.devnull]
     subprocess.run([*map(str, command), output], check=True)
     return ptx
 

@@ -1,5 +1,5 @@
 // A chain on matrix units that read local memory by themselves. While one work-group of four
-// warps waits for them, the others on the compute unit work out their weights.
+// warps waits for them, the others on the core work out their weights.
 //
 // Parameters: INNER, MULTIPLY_OWN, MULTIPLY_WEIGHTS, OUTER, TILE_K, TILE_N
 

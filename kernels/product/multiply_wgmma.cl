@@ -3,7 +3,7 @@
 //
 // Parameters: MULTIPLY_DESCRIBED, MULTIPLY_REGISTERS, RESIDENT_GROUPS, STAGES
 
-// With one group on a compute unit, nothing else would fill the pause at each barrier.
+// With one group on a core, nothing else would fill the pause at each barrier.
 #define MULTIPLIES_IN_FLIGHT (RESIDENT_GROUPS == 1 && STAGES > 3)
 
 INLINE void start_multiply(float* sums, __local const uchar* a, __local const uchar* b) {

@@ -81,8 +81,8 @@ Appetite AppetiteOf(const ChainTiling& tiling, const ir::ChainNode& chain) {
   const int inner = chain.inner.size(), outer = chain.outer.size();
   const int columns =
       (outer * PaddedDepth(chain) + (inner + outer) * tiling.passing) / kPortableTeam;
-  return {tiling.item_rows * (columns + kForEachRow) + tiling.passing + kAddresses, tiling.GroupSize(),
-          tiling.local_bytes};
+  return {tiling.item_rows * (columns + kForEachRow) + tiling.passing + kAddresses,
+          tiling.GroupSize(), tiling.local_bytes};
 }
 
 std::vector<ChainTiling> Candidates(const ir::ChainNode& chain, const Target& target) {
