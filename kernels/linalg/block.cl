@@ -18,7 +18,7 @@ typedef double16 Pack;
 typedef float16 Pack;
 #endif
 #define TIMES(multiplier, pack) ((multiplier) * (pack))
-#define OVER(pack, divisor) ((pack) / (divisor))
+#define OVER(pack, divisor, reciprocal) ((pack) / (divisor))
 
 // The first `count` are read or written, `step` apart.
 static Pack load_pack(__global const T* x, long step, idx count) {
@@ -39,7 +39,7 @@ static void store_pack(Pack pack, __global T* x, long step, idx count) {
 #define PACK 1
 typedef T Pack;
 #define TIMES times
-#define OVER over
+#define OVER over_known
 #define load_pack(x, step, count) (*(x))
 #define store_pack(pack, x, step, count) (*(x) = (pack))
 #define share_pack(pack, x) (*(x) = conjugate(pack))
@@ -52,7 +52,7 @@ typedef T Pack;
     if (t < (count))
 
 // at[k][i] = a[k * k_stride + i * i_stride]. Beyond the counts it is the identity.
-INLINE void load_block(SCRATCH Block* block, __global const T* a, long k_stride, long i_stride,
+INLINE void load_block(SCRATCH Block* block, __global const T* a, idx k_stride, idx i_stride,
                        int k_count, int i_count, bool conjugates) {
   const bool along_i = i_stride == 1 || i_stride == -1;
 #pragma unroll 8
@@ -66,22 +66,20 @@ INLINE void load_block(SCRATCH Block* block, __global const T* a, long k_stride,
 // Where a line lies. It has `count` elements, and is the first of `lines` that are left.
 typedef struct {
   __global T* at;
-  long stride;
+  idx stride;
   int count;
   idx lines;
 } Place;
 
 INLINE void load_line(Pack* line, Place x) {
   FOR_STEP(i, 0, BLOCK) {
-    line[i] = i < x.count ? load_pack(x.at, 1, x.lines) : (Pack)0;
-    x.at += x.stride;
+    line[i] = i < x.count ? load_pack(x.at + i * x.stride, 1, x.lines) : (Pack)0;
   }
 }
 
 INLINE void store_line(const Pack* line, Place x) {
   FOR_STEP(i, 0, BLOCK) {
-    if (i < x.count) store_pack(line[i], x.at, 1, x.lines);
-    x.at += x.stride;
+    if (i < x.count) store_pack(line[i], x.at + i * x.stride, 1, x.lines);
   }
 }
 
@@ -115,8 +113,7 @@ INLINE void load_eliminated(Pack* line, Place x, SCRATCH const Block* block,
   }
 #endif
   FOR_STEP(i, 0, BLOCK) {
-    line[i] = (i < x.count ? load_pack(x.at, 1, x.lines) : (Pack)0) - line[i];
-    x.at += x.stride;
+    line[i] = (i < x.count ? load_pack(x.at + i * x.stride, 1, x.lines) : (Pack)0) - line[i];
   }
 }
 
@@ -125,10 +122,11 @@ INLINE void eliminate(Pack* line, SCRATCH const T* multipliers, int k, Pack x) {
   FOR_STEP(i, GROUP_SIZE == 1 ? k + 1 : 0, BLOCK) if (i > k) line[i] -= TIMES(multipliers[i], x);
 }
 
-// Forward substitution. Reads only at[k][i] with i >= k.
+// Forward substitution. Reads only at[k][i] with i >= k. Unless the diagonal counts as ones,
+// its reciprocals are in the padding.
 INLINE void substitute(Pack* line, SCRATCH const Block* block, bool has_unit_diagonal) {
   FOR_STEP(k, 0, BLOCK) {
-    if (!has_unit_diagonal) line[k] = OVER(line[k], block->at[k][k]);
+    if (!has_unit_diagonal) line[k] = OVER(line[k], block->at[k][k], block->at[k][BLOCK]);
     eliminate(line, block->at[k], k, line[k]);
   }
 }

@@ -63,16 +63,17 @@ INLINE void cholesky_step(long item, __global T* a, __global T* corners, long n,
     pivots[k / GROUP_SIZE] = k % GROUP_SIZE == LANE ? pivot : pivots[k / GROUP_SIZE];
     FOR_OWN(r) eliminate(lines[r], column, k, lines[r][k] / pivot);
   }
-  SCRATCH T* roots = room->before.at[0];
+  SCRATCH T *roots = room->before.at[0], *reciprocals = room->before.at[1];
   FOR_LANE(k, 0, BLOCK) {
     const REAL pivot = k < count ? pivots[k / GROUP_SIZE] : 1;
     roots[k] = from_real(pivot <= 0 ? (REAL)0 : sqrt(pivot));
+    reciprocals[k] = from_real(1 / real_part(roots[k]));
   }
   sync_lanes();
   corners += (matrix * n + left) * BLOCK;
   FOR_OWN(r) {
     if (ROW(r) >= n || (IS_CORNER(r) && group > 0)) continue;
-    FOR_STEP(k, 0, BLOCK) lines[r][k] /= real_part(roots[k]);
+    FOR_STEP(k, 0, BLOCK) lines[r][k] = OVER(lines[r][k], roots[k], reciprocals[k]);
     __global T* at = IS_CORNER(r) ? corners + PLACE(r) : a + left * n + ROW(r);
     store_line(lines[r], (Place){at, IS_CORNER(r) ? BLOCK : n, count, n - ROW(r)});
   }

@@ -22,7 +22,7 @@ typedef struct {
   T top[WIDTH][WIDTH];  // The pivots' rows.
   T displaced[WIDTH][WIDTH];
   T u[BLOCK][WIDTH];  // The top of each column.
-  Candidate candidates[GROUP_SIZE + GROUP_SIZE / 7 + 1];
+  Candidate candidates[GROUP_SIZE + GROUP_SIZE / 7 + 2];
   int pivots[WIDTH], sources[2 * WIDTH];
 } Room;
 FITS_SCRATCH(Room);
@@ -44,17 +44,14 @@ INLINE Candidate best_of(SCRATCH const Candidate* candidates, int count, int ste
 INLINE int choose_pivot(Candidate best, SCRATCH Candidate* candidates) {
   candidates[LANE] = best;
   sync_lanes();
-#if GROUP_SIZE > 8
   int count = GROUP_SIZE;
-  FOR_EACH(level, 0, GROUP_SIZE > 512 ? 3 : GROUP_SIZE > 64 ? 2 : 1) {
-    if (LANE < count / 8) candidates[count + LANE] = best_of(candidates + LANE, 8, count / 8);
+  FOR_EACH(level, 0, (GROUP_SIZE > 8) + (GROUP_SIZE > 64) + (GROUP_SIZE > 64)) {
+    const int fewer = count > 8 ? count / 8 : 1;
+    if (LANE < fewer) candidates[count + LANE] = best_of(candidates + LANE, count / fewer, fewer);
     sync_lanes();
     candidates += count;
-    count /= 8;
+    count = fewer;
   }
-#else
-  const int count = GROUP_SIZE;
-#endif
   return best_of(candidates, count, 1).row;
 }
 
@@ -85,9 +82,12 @@ INLINE void factor_column(Panel* panel, int j, SCRATCH Room* room) {
   }
   FOR_EACH(c, 0, WIDTH) top[c] = room->top[j][c];
   WITH_ROW(r, panel, j) put_row(panel, r, top);
-  FOR_ROWS(r, j + 1, panel->height) {
+  const T divisor = is_zero(top[j]) ? from_real(1) : top[j],
+          reciprocal = over(from_real(1), divisor);
+  FOR_ROWS(r, j + 1, IN_REGISTERS ? HEIGHT : panel->height) {
     get_row(panel, r, row);
-    if (!is_zero(top[j])) row[j] = over(row[j], top[j]);
+    // A complex quotient is exact only by division.
+    row[j] = IS_COMPLEX ? over(row[j], divisor) : over_known(row[j], divisor, reciprocal);
     FOR_EACH(c, 0, WIDTH) if (c > j) row[c] -= times(row[j], top[c]);
     put_row(panel, r, row);
   }

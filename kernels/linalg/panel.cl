@@ -10,14 +10,17 @@
 
 // The lane's r-th row.
 #define ROW(r) ((idx)(r)*GROUP_SIZE + LANE)
-// Loops over the lane's rows in [begin, end), and over its row `i` if it has that.
+// Loops over the lane's rows in [begin, end).
 #if IN_REGISTERS
 #define FOR_ROWS(r, begin, end) FOR_EACH(r, 0, ROWS) if (ROW(r) >= (begin) && ROW(r) < (end))
 #else
 #define FOR_ROWS(r, begin, end) \
   for (idx r = ((begin) + GROUP_SIZE - 1 - LANE) / GROUP_SIZE; ROW(r) < (end); ++r)
 #endif
-#define WITH_ROW(r, panel, i) FOR_ROWS(r, i, min((idx)(i) + 1, (panel)->height))
+// For the lane that has row `i`, while the others jump ahead. A test for an equal row would become
+// an index, and take the panel out of registers.
+#define WITH_ROW(r, panel, i) \
+  if ((uidx)(i) % GROUP_SIZE == LANE) FOR_ROWS(r, i, min((idx)(i) + 1, (panel)->height))
 
 typedef struct {
   __global T* at;

@@ -31,6 +31,8 @@ T over(T a, T b) {
   return times(a / scale, conjugate(unit)) / (unit.x * unit.x + unit.y * unit.y);
 }
 
+T over_known(T a, T b, T reciprocal) { return times(a, reciprocal); }
+
 #else
 
 T from_real(REAL x) { return x; }
@@ -42,5 +44,12 @@ REAL squared(T x) { return x * x; }
 bool is_zero(T x) { return x == 0; }
 T times(T a, T b) { return a * b; }
 T over(T a, T b) { return a / b; }
+
+// a / b in a few instructions, given 1 / b. It is exact wherever the quotient is a number of the
+// type, so that equal rows cancel.
+T over_known(T a, T b, T reciprocal) {
+  const T rough = a * reciprocal, refined = fma(fma(-rough, b, a), reciprocal, rough);
+  return refined == refined ? refined : rough;
+}
 
 #endif

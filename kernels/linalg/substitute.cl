@@ -31,6 +31,10 @@ INLINE void substitute_step(long item, __global const T* a, __global const long*
   }
   if (top == first) {
     load_block(&room->diagonal, a + first * right, right, down, count, count, conjugates);
+    FOR_LANE(k, 0, HAS_UNIT_DIAGONAL ? 0 : BLOCK) {
+      const T divisor = k < count ? a[first * right + k * (right + down)] : from_real(1);
+      room->diagonal.at[k][BLOCK] = over(from_real(1), conjugates ? conjugate(divisor) : divisor);
+    }
   }
   sync_lanes();
   FOR_LINE(t, columns - left, SPAN) {

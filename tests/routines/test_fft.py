@@ -11,7 +11,7 @@ from .test_linalg import normal, wide
 
 def assert_transforms(transform, reference, x):
     with strictly_on(DEVICE):
-        got = transform(x).numpy()
+        got = transform(tf.constant(x)).numpy()
     want = reference(wide(x))
     assert np.abs(got - want).max() <= 6 * np.finfo(x.dtype).eps * np.abs(want).max()
 

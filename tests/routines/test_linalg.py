@@ -222,6 +222,12 @@ def test_a_matrix_that_is_not_finite_spoils_only_its_own_results():
     assert all(np.isfinite(x[2]).all() for x in spectra + others)
 
 
+def test_equal_rows_cancel_exactly():
+    a = np.ones([1, 3, 3], "float32") * np.arange(1, 200, dtype="float32")[:, None, None]
+    (determinants, factors), _ = on_both(lambda a: (tf.linalg.det(a), tf.linalg.cholesky(a * a)), a)
+    assert not determinants.any() and np.isnan(factors[:, 0, 0]).all()
+
+
 def test_steps_in_place_leave_what_others_read():
     variable = tf.Variable(normal(70, 70))
 

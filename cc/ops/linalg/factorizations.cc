@@ -31,15 +31,14 @@ Routine BlockRoutine(const char* file, const char* entry, const Value& x, int64_
 }
 
 Routine LuPanelRoutine(const Value& x) {
-  constexpr int64_t kMostWidth = 16;
   const int64_t block = BlockSize(x), height = PowerOfTwoWithin(x.dim(-1), block, INT32_MAX);
-  const int64_t width = std::min(block, kMostWidth);
+  const int64_t width = std::min<int64_t>(block, height <= 1024 ? 16 : 8);
   Routine routine = ScalarRoutine(
       "linalg/lu_panel", "factor_block", x.dtype(),
       {{"BLOCK", block}, {"HEIGHT", height}, {"MOST_WIDTH", width}, {"HELD_BYTES", kHeldBytes}});
   const int candidate = 2 * SizeOf(RealType(x.dtype()));
   Cooperate(routine, std::min(height, std::clamp<int64_t>(height / 2, 64, 512)),
-            (2 * width + block) * width * SizeOf(x.dtype()) + 12 * width + 3 * candidate,
+            (2 * width + block) * width * SizeOf(x.dtype()) + 12 * width + 4 * candidate,
             candidate * 5 / 4);
   return routine;
 }

@@ -23,8 +23,8 @@ constexpr int64_t kMostBytes = 32 << 10, kUsualBytes = 16 << 10;
 // gains up to this much.
 constexpr int64_t kLeastRun = 32, kFullRun = 128;
 
-// Few and nearly equal factors of n > 1, none above `limit` and the largest first, unless n has a
-// large prime factor.
+// Few and nearly equal factors of n > 1, none above `limit` but a prime, and the largest first,
+// unless n has a large prime factor.
 std::optional<Dims> Factors(int64_t n, int64_t limit) {
   Dims primes;
   for (const int64_t prime : {13, 11, 7, 5, 3, 2}) {
@@ -35,7 +35,7 @@ std::optional<Dims> Factors(int64_t n, int64_t limit) {
     Dims factors(count, 1);
     for (const int64_t prime : primes) *std::min_element(factors.begin(), factors.end()) *= prime;
     std::sort(factors.rbegin(), factors.rend());
-    if (factors[0] <= limit) return factors;
+    if (factors[0] <= std::max(limit, primes[0])) return factors;
   }
 }
 
@@ -114,7 +114,9 @@ Value Pass(const Value& x, int axis, int64_t n, int64_t done, int64_t points, Di
   const int64_t inner = NumElements(SubDims(x.shape(), axis + 1)), width = n / points * inner;
   const int64_t lines = NumElements(SubDims(x.shape(), 0, axis)) * width;
   const int64_t y_length = to_real ? 2 * n : weighs_y ? ends.y_weights.size() : n + ends.untangles;
-  Dims radices = *Factors(points, kMostRadix);
+  // A lane that had a whole line of adjacent points would read far from its neighbours.
+  Dims radices =
+      *Factors(points, width > 1 ? kMostRadix : std::clamp<int64_t>(points / 2, 4, kMostRadix));
   const Tile tile(radices, SizeOf(dtype), /*is_across=*/width > 1);
 
   Routine routine = ScalarRoutine("fft/pass", "fft_pass", dtype,
