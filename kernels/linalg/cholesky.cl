@@ -17,7 +17,11 @@ FITS_SCRATCH(Room);
 // A lane keeps all of its lines while it waits for the others. A lone one stops at the last.
 #define OWN_LINES (SPAN / GROUP_SIZE / PACK)
 #define PLACE(r) ((r * GROUP_SIZE + LANE) * PACK)
-#define FOR_OWN(r) for (int r = 0; r < OWN_LINES && (GROUP_SIZE > 1 || top + PLACE(r) < n); ++r)
+#if GROUP_SIZE > 1
+#define FOR_OWN(r) UNROLLED(r, 0, OWN_LINES)
+#else
+#define FOR_OWN(r) for (int r = 0; r < OWN_LINES && top + PLACE(r) < n; ++r)
+#endif
 #define IS_CORNER(r) (leads && PLACE(r) < BLOCK)
 #define ROW(r) ((IS_CORNER(r) ? left : top) + PLACE(r))
 
@@ -50,12 +54,19 @@ INLINE void cholesky_step(long item, __global T* a, __global T* corners, long n,
       load_line(lines[r], own);
     }
   }
+  leave_together();
   if (!leads) return;
 
   // No root is taken until the end, which keeps it out of what all lanes wait for. All lanes share
   // their element, though only the corner's are read: behind a branch, AMD's compiler spills.
   REAL pivots[(BLOCK + GROUP_SIZE - 1) / GROUP_SIZE] = {0};
-  FOR_STEP(k, 0, GROUP_SIZE > 1 ? BLOCK : count) {
+  // Several lines would fit no lane's registers anyway.
+#if OWN_LINES == 1 && GROUP_SIZE > 1
+#pragma unroll
+#else
+#pragma unroll 1
+#endif
+  for (int k = 0; k < (GROUP_SIZE > 1 ? BLOCK : count); ++k) {
     SCRATCH T* column = room->columns[k % 2];
     FOR_OWN(r) share_pack(lines[r][k], column + PLACE(r));
     sync_lanes();
