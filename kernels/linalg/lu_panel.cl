@@ -104,8 +104,9 @@ INLINE void exchange_rows(__global T* block, long n, int done, int width, int co
     room->sources[slot] = row;
   }
   sync_lanes();
-  FOR_LANE(c, 0, BLOCK) {
-    if (c >= columns || (c >= done && c < done + width)) continue;
+  // With BLOCK as its bound, PoCL 3.1 drops this loop in a group that is larger.
+  FOR_LANE(c, 0, columns) {
+    if (c >= done && c < done + width) continue;
     __global T* column = block + c * n;
     T rising[WIDTH], sinking[WIDTH];
     FOR_EACH(k, 0, WIDTH) {
