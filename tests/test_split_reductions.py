@@ -8,7 +8,7 @@ import tensorflow as tf
 from tf_opencl import _native
 
 # Long enough to be split on a CPU and on a GPU: down columns, along rows, and over axes apart.
-LAYOUTS = [((4096, 2), (0,)), ((8192, 8), (0,)), ((2, 32_768), (1,)), ((2, 2048, 3, 4), (1, 3))]
+LAYOUTS = [((16_384, 2), (0,)), ((8192, 8), (0,)), ((2, 32_768), (1,)), ((2, 2048, 3, 4), (1, 3))]
 
 
 def normal(shape, dtype=np.float32):

@@ -82,10 +82,6 @@ class Window:
 
 class Recording:
     def input(self, dtype: str, shape: _Dims) -> Lazy: ...
-    def integers(self, values: _Dims, shape: _Dims) -> Lazy: ...
-    def call(
-        self, op: str, inputs: list[Lazy], attributes: dict[str, bytes], output_types: list[str]
-    ) -> list[Lazy]: ...
 
 class Lazy:
     shape: list[int]

@@ -265,13 +265,13 @@ output %4
 
 TEST_CASE("a long reduction gets two stages") {
   CHECK(After("split_reductions", "cpu", R"(
-%x = input float32[8192] slot=0
-%s = reduce float32[2] %x reduction=max outer=1 length=4096 inner=2
+%x = input float32[32768] slot=0
+%s = reduce float32[8] %x reduction=max outer=1 length=4096 inner=8
 output %s
 )") == R"(
-%0 = input float32[8192] slot=0
-%1 = reduce float32[64] %0 reduction=max outer=1 length=4096 inner=2 parts=32
-%2 = reduce float32[2] %1 reduction=max outer=1 length=32 inner=2
+%0 = input float32[32768] slot=0
+%1 = reduce float32[256] %0 reduction=max outer=1 length=4096 inner=8 parts=32
+%2 = reduce float32[8] %1 reduction=max outer=1 length=32 inner=8
 output %2
 )");
 }

@@ -10,10 +10,8 @@
 #include "cc/base/error.h"
 #include "cc/compiler/compile.h"
 #include "cc/executor/plan.h"
-#include "cc/executor/recording.h"
 #include "cc/executor/targets.h"
 #include "cc/ir/convolution.h"
-#include "cc/ir/evaluate.h"
 #include "cc/ir/graph.h"
 #include "cc/ir/ir.h"
 #include "cc/passes/passes.h"
@@ -108,47 +106,6 @@ Lazy AddInput(const std::shared_ptr<Recording>& recording, const std::string& dt
   const Value value = ir::Input(input, ParseDType(dtype), shape);
   recording->input_bytes.push_back(value.node()->bytes());
   return {recording, value};
-}
-
-Lazy AddIntegers(const std::shared_ptr<Recording>& recording, const Dims& values,
-                 const Dims& shape) {
-  const ir::Graph::Scope scope(recording->graph);
-  return {recording, Reshape(ir::IntConstant(values, ir::DType::kInt32), shape)};
-}
-
-// The outputs of a registered op. Its attributes are encoded as TensorFlow's AttrValue.
-std::vector<Lazy> CallOp(const std::shared_ptr<Recording>& recording, const std::string& op,
-                         const std::vector<Lazy>& inputs,
-                         const std::map<std::string, py::bytes>& attributes,
-                         const std::vector<std::string>& output_types) {
-  const ir::Graph::Scope scope(recording->graph);
-  graph::Subgraph subgraph;
-  graph::Subgraph::Step& step = subgraph.steps.emplace_back();
-  step.node.name = step.node.op = op;
-  step.spec = ops::FindOp(op);
-  Require(step.spec != nullptr, "there is no op '", op, "'");
-  for (const auto& [name, encoded] : attributes) {
-    step.node.attributes[name] = graph::Attribute(std::string(encoded));
-  }
-  executor::Environment environment = {};
-  environment.read = [&](const Value& x, executor::Keying) {
-    Require(x.node()->is_known && x.node()->on_host, op, " reads more than integer constants");
-    return ir::Evaluate(x.node(), nullptr);
-  };
-  for (const Lazy& input : inputs) {
-    Require(input.recording == recording, "the values belong to different recordings");
-    step.inputs.push_back({graph::Subgraph::Source::kInput, static_cast<int>(step.inputs.size())});
-    environment.arguments.push_back(input.value);
-  }
-  for (const std::string& dtype : output_types) {
-    subgraph.results.push_back({0, static_cast<int>(step.output_types.size())});
-    step.output_types.push_back(ParseDType(dtype));
-  }
-  std::vector<Lazy> outputs;
-  for (const Value& output : executor::Record(subgraph, environment).outputs) {
-    outputs.push_back({recording, output});
-  }
-  return outputs;
 }
 
 // These turn a function of the IR into a method of Lazy.
@@ -263,9 +220,7 @@ TF_OPENCL_BINDINGS(module) {
       });
   py::class_<Recording, std::shared_ptr<Recording>>(module, "Recording")
       .def(py::init())
-      .def("input", AddInput, "dtype"_a, "shape"_a)
-      .def("integers", AddIntegers, "values"_a, "shape"_a)
-      .def("call", CallOp, "op"_a, "inputs"_a, "attributes"_a, "output_types"_a);
+      .def("input", AddInput, "dtype"_a, "shape"_a);
 
   py::class_<Lazy> lazy(module, "Lazy");
   lazy.def_property_readonly("shape", [](const Lazy& x) { return x.value.shape(); })

@@ -39,6 +39,11 @@ ReduceLayout LayOut(const ir::ReduceNode& reduce, int lanes, bool has_passes,
 int64_t ChooseParts(const ir::ReduceNode& reduce, const Target& target) {
   constexpr int64_t kMinSteps = 8;
   if (reduce.is_window) return 1;
+  // A core gets through so few rows in less time than a second launch takes. It then also adds them
+  // in the order of TensorFlow's own kernel, and rounds as that does.
+  constexpr int64_t kFewElements = 1 << 14;
+  if (!target.is_gpu() && reduce.inner > 1 && reduce.length * reduce.inner <= kFewElements)
+    return 1;
   const int lanes = (reduce.inner == 1 ? reduce.length : reduce.inner) % 4 == 0 ? 4 : 1;
   const ReduceLayout whole = LayOut(reduce, lanes, false, target);
   const int64_t serial = CeilDiv(whole.steps, whole.team);

@@ -204,7 +204,14 @@ def one_function_in_many_threads():
         return list(pool.map(function, [np.ones(1 + i % 5, "f4") for i in range(40)])), count
 
 
+def variance_whose_first_element_is_huge():
+    x = np.random.default_rng(0).standard_normal((4096, 2), np.float32)
+    x[0] = 5e18
+    return tf.function(lambda x: tf.nn.moments(x, [0]))(x)
+
+
 QUICK = [
+    variance_whose_first_element_is_huge,
     assertion_in_a_branch,
     branch_that_guards_bad_arguments,
     counters_of_every_kind,
