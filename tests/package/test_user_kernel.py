@@ -1,5 +1,7 @@
 """`tf_opencl.kernel()`."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -97,3 +99,9 @@ def test_bad_arguments():
     for options in ({"shape": [-1]}, {"items": -1}):
         with pytest.raises(tf.errors.InvalidArgumentError, match="negative"):
             twice(X, **options)
+
+
+def test_a_model_exported_by_the_first_release():
+    """Its kernel sums the squares of each row, and the model adds 1."""
+    model = tf.saved_model.load(Path(__file__).with_name("exported-kernel-1"))
+    np.testing.assert_array_equal(model.f(X), np.square(X).sum(1) + 1)
