@@ -4,6 +4,9 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
 python=$venv/bin/python
+# Packages are installed without bytecode. Unless Python may keep what it compiles, each of the tests'
+# many processes would spend most of its time on TensorFlow's sources.
+unset PYTHONDONTWRITEBYTECODE
 
 say() { echo "==> $*" >&2; }
 

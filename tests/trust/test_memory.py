@@ -31,19 +31,16 @@ def exhaust_memory():
         lambda: ballast * 2,
         lambda: tf.function(lambda x: tf.exp(x) + 1, autograph=False)(ballast),
         lambda: tf.identity(np.ones(floats(40), "float32")),
+        lambda: variable.assign_add(ballast),
+        lambda: variable.scatter_nd_add([[0]], [1.0]),
     ):
         with pytest.raises(tf.errors.ResourceExhaustedError) as caught:
             attempt()
         assert f"{40 * MIB} bytes (40.0 MiB) were asked for" in caught.value.message
         assert "80.0 MiB are in use of 96.0 MiB (TF_OPENCL_MEMORY_LIMIT)" in caught.value.message
     # Here TensorFlow allocates for itself, and its own message comes first.
-    for attempt in (
-        lambda: variable.assign_add(ballast),
-        lambda: variable.scatter_nd_add([[0]], [1.0]),
-        lambda: tf.raw_ops.TensorListFromTensor(tensor=ballast[None], element_shape=-1),
-    ):
-        with pytest.raises(tf.errors.ResourceExhaustedError, match=str(floats(40))):
-            attempt()
+    with pytest.raises(tf.errors.ResourceExhaustedError, match=str(floats(40))):
+        tf.raw_ops.TensorListFromTensor(tensor=ballast[None], element_shape=-1)
     with pytest.raises(tf.errors.ResourceExhaustedError):
         tf.fill([1 << 20, 1 << 20, 1 << 10], 1.0)
 
