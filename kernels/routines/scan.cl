@@ -85,7 +85,8 @@ INLINE void scan_together(SCAN_PARAMETERS, __local void* scratch) {
   scan_alone(SCAN_ARGUMENTS);
 #else
   __local Total* total_slots = (__local Total*)scratch;
-  __local T* stuck_slots = (__local T*)(total_slots + SCAN_SLOTS);
+  // Not from total_slots: Mesa 22 loses the stride of a pointer that is cast from a struct's.
+  __local T* stuck_slots = (__local T*)scratch + SCAN_SLOTS * (sizeof(Total) / sizeof(T));
   __local T* tile = stuck_slots + SCAN_SLOTS;
   __global const Total* totals = (__global const Total*)block_totals;
   const long line = item / blocks;
