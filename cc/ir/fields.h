@@ -40,13 +40,14 @@ TF_OPENCL_FIELDS(ProductNode, "product", batch, m, n, k, parts, in_full_precisio
 TF_OPENCL_FIELDS(RoutineNode, "routine", file, entry, source, defines, num_inputs, outputs, sizes,
                  items, cooperative, scratch_per_lane, scratch_per_group, lanes);
 TF_OPENCL_FIELDS(RoutineNode::Output, "output", dtype, size, initial_operand);
-TF_OPENCL_FIELDS(ChainNode, "chain", batch, queries, keys, owns_keys, inner, outer, logits,
-                 softmax);
+TF_OPENCL_FIELDS(ChainNode, "chain", batch, queries, keys, owns_keys, inner, outer, logits, softmax,
+                 masks, reach);
+TF_OPENCL_FIELDS(ChainNode::Mask, "mask", truth, words);
 TF_OPENCL_FIELDS(ChainNode::Inner, "inner", scores, own, passing);
 TF_OPENCL_FIELDS(ChainNode::Outer, "outer", weights, passing, dtype);
 TF_OPENCL_FIELDS(PlaceholderNode, "placeholder", number, is_operand);
 TF_OPENCL_FIELDS(ConvolutionNode, "convolution", direction, batch, channels, features, groups,
-                 window);
+                 window, parts);
 TF_OPENCL_FIELDS(Window, "window", input, taps, strides, dilations, before, output);
 TF_OPENCL_FIELDS(OverwriteNode, "overwrite", shape, box);
 TF_OPENCL_FIELDS(ResultNode, "result", output);

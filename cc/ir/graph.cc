@@ -154,6 +154,8 @@ Nodes FormulasOf(const ChainNode& chain) {
     formulas.insert(formulas.end(), {outer.weights, outer.passing.node()});
   }
   if (chain.softmax) formulas.insert(formulas.end(), {chain.logits, chain.softmax});
+  for (const auto& mask : chain.masks) formulas.insert(formulas.end(), {mask.truth, mask.words});
+  if (chain.reach) formulas.push_back(chain.reach);
   return formulas;
 }
 

@@ -179,6 +179,13 @@ struct ChainNode {
     Value passing;
     DType dtype;
   };
+  // The placeholder `truth` means the bits of the formula `words`, which is [batch, own axis,
+  // words]. A word holds 32 positions on the passing axis, from its lowest bit up.
+  struct Mask {
+    const Node* truth;
+    const Node* words;
+  };
+  static constexpr int kBlock = 64;
 
   int64_t own_size() const { return owns_keys ? keys : queries; }
   int64_t passing_size() const { return owns_keys ? queries : keys; }
@@ -193,6 +200,10 @@ struct ChainNode {
   // the binary logarithm of its sum of exp(logit - largest).
   const Node* logits = nullptr;
   const Node* softmax = nullptr;
+  std::vector<Mask> masks = {};
+  // If set, a formula [batch, blocks of the own axis, 2]: the first block of the passing axis that
+  // has any weights other than zero, and the block after the last.
+  const Node* reach = nullptr;
 };
 
 // In a formula, one of the operands of the node that has the formula, or else one of the values
@@ -202,8 +213,8 @@ struct PlaceholderNode {
   bool is_operand;
 };
 
-// A convolution or one of its gradients, whose method is yet to be chosen. Of the image, the filter
-// and the output, it computes one from the other two, as convolution.h has them.
+// A convolution or one of its gradients. Of the image, the filter and the output, it computes one
+// from the other two, as convolution.h has them. One that outlasts the passes runs as a stencil.
 struct ConvolutionNode {
   enum class Direction { kForward, kInput, kFilter };
 
@@ -218,6 +229,7 @@ struct ConvolutionNode {
   Direction direction;
   int64_t batch, channels, features, groups;
   Window window;
+  int64_t parts = 1;  // The filter's gradient is the sum of this many, which come one by one.
 };
 
 // Operand 0, of `shape`, with operand 2 written over a box of it. Operand 1 says where that starts.

@@ -128,8 +128,9 @@ class NodeChecker {
     const int64_t image = NumElements(convolution.image()),
                   filter = NumElements(convolution.filter()),
                   output = NumElements(convolution.output());
-    const Dims sizes[] = {
-        {image, filter, output}, {output, filter, image}, {image, output, filter}};
+    const Dims sizes[] = {{image, filter, output},
+                          {output, filter, image},
+                          {image, output, convolution.parts * filter}};
     Check(
         Dims{At(0).size, At(1).size, node_.size} == sizes[static_cast<int>(convolution.direction)],
         "a convolution has the sizes of its tensors");

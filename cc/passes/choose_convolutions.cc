@@ -37,7 +37,7 @@ bool TakesWinograd(const Node* node, const Node* product, const Target& target) 
 
 const Node* Lower(const Node* node, const Target& target) {
   const ir::ConvolutionNode& convolution = *node->As<ir::ConvolutionNode>();
-  const auto& [direction, batch, channels, features, groups, window] = convolution;
+  const auto& [direction, batch, channels, features, groups, window, parts] = convolution;
   const Costs& costs = target.family->costs;
   const Value a(node->operands[0],
                 direction == Direction::kInput ? convolution.output() : convolution.image());

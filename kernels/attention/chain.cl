@@ -51,7 +51,8 @@ INLINE void advance_softmax(Tiles* tiles, float* logits, float* largest, float* 
 INLINE void compute_chain(KERNEL_PARAMETERS, idx group, __local uchar* memory) {
   const idx batch = OVER_OWN_TILES(group), first_own = (group - batch * OWN_TILES) * TILE_M;
   Tiles tiles;
-  open_tiles(KERNEL_ARGUMENTS, &tiles, batch, first_own, memory);
+  idx first = 0;
+  open_tiles(KERNEL_ARGUMENTS, &tiles, batch, first_own, first, PASSING_SIZE, memory);
   idx rows[ITEM_ROWS];
   float sums[OUTER * OUTPUT_SUMS], largest[ITEM_ROWS], total[ITEM_ROWS];
   EACH(i, OUTER * OUTPUT_SUMS) sums[i] = 0;
@@ -62,7 +63,6 @@ INLINE void compute_chain(KERNEL_PARAMETERS, idx group, __local uchar* memory) {
     total[row] = 0;
   }
 
-  idx first = 0;
 #pragma unroll 1
   do {
     float scores[INNER * SCORES], weights[OUTER * SCORES];

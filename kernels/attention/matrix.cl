@@ -17,6 +17,7 @@
 typedef struct {
   __local uchar* memory;
   uint reading;  // The offset of one buffer or the other.
+  idx end;       // Of the stretch of the passing axis that is multiplied.
 } Tiles;
 
 INLINE int tile_row(int row) { return warp_row() + lane() / 4 + 8 * row; }
@@ -61,7 +62,7 @@ INLINE __local uchar* passing_tile(const Tiles* tiles, uint buffer, int which) {
 INLINE uint other_buffer(const Tiles* tiles) { return BUFFER_BYTES - tiles->reading; }
 
 INLINE void fill_buffer(KERNEL_PARAMETERS, const Tiles* tiles, uint buffer, idx batch, idx first) {
-  if (first < PASSING_SIZE) {
+  if (first < tiles->end) {
     EACH(i, PASSING_MATRICES) {
       start_loading(passing_matrix(KERNEL_ARGUMENTS, batch, i), first, TILE_N, IS_RAGGED, PASSING_SIZE,
                     passing_tile(tiles, buffer, i));
@@ -79,16 +80,17 @@ INLINE __local uchar* own_panel(const Tiles* tiles, int which, int step) {
   return panel_of(tiles->memory + which * OWN_BYTES, TILE_M, step);
 }
 
-INLINE void open_tiles(KERNEL_PARAMETERS, Tiles* tiles, idx batch, idx first_own,
+INLINE void open_tiles(KERNEL_PARAMETERS, Tiles* tiles, idx batch, idx first_own, idx first, idx end,
                        __local uchar* memory) {
   __asm__ volatile(EXIT_UNTIL_EDITED);
   tiles->memory = memory;
   tiles->reading = 0;
+  tiles->end = end;
   EACH(i, INNER) {
     start_loading(own_matrix(KERNEL_ARGUMENTS, batch, i), first_own, TILE_M, true, OWN_SIZE,
                   memory + i * OWN_BYTES);
   }
-  fill_buffer(KERNEL_ARGUMENTS, tiles, 0, batch, 0);
+  fill_buffer(KERNEL_ARGUMENTS, tiles, 0, batch, first);
 }
 
 // One step of a tile of weights, as the left operand of a product. In 32 bits the step's columns

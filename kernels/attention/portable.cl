@@ -28,7 +28,7 @@ INLINE float4 read_four(Matrix matrix, idx row, idx column) {
   return (float4)(WIDEN(four.x), WIDEN(four.y), WIDEN(four.z), WIDEN(four.w));
 }
 
-INLINE void open_tiles(KERNEL_PARAMETERS, Tiles* tiles, idx batch, idx first_own,
+INLINE void open_tiles(KERNEL_PARAMETERS, Tiles* tiles, idx batch, idx first_own, idx first, idx end,
                        __local uchar* memory) {
   tiles->passing = (__local float*)memory;
   tiles->weights = tiles->passing + PASSING_MATRICES * TILE_N * PITCH;
