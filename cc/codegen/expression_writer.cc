@@ -122,6 +122,8 @@ void ExpressionWriter::Define(const Node* node, const Index& index, const std::s
 std::string ExpressionWriter::Element(const Node* node, const Index& index,
                                       const std::string& guard) {
   if (const auto only = only_.find(node); only != only_.end()) return only->second;
+  if (const auto own = suppliers_.find(node); own != suppliers_.end())
+    return own->second(index, guard);
   node = kernel_.Resolve(node);
   // The only element of a scalar is always there, as is that of the kernel's own head.
   if (node->size == 1 && (!guard.empty() || index.Key() != "0")) return Element(node, 0);

@@ -3,6 +3,7 @@
 #ifndef TF_OPENCL_CC_CODEGEN_EXPRESSION_WRITER_H_
 #define TF_OPENCL_CC_CODEGEN_EXPRESSION_WRITER_H_
 
+#include <functional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -40,6 +41,9 @@ class ExpressionWriter {
   void Define(const ir::Node* node, const Index& index, const std::string& name);
   // The same where the work-item can mean no other element of the node.
   void DefineOnly(const ir::Node* node, const std::string& name) { only_[node] = name; }
+  // The same for whichever element is asked for from now on.
+  using Supplier = std::function<std::string(const Index& index, const std::string& guard)>;
+  void Supply(const ir::Node* node, Supplier supplier) { suppliers_[node] = std::move(supplier); }
   // Writes `count` elements of each node from `index` on, where `index` is a multiple of `count`.
   // All loads come first, so a node may live in memory that it is computed from.
   void Store(const ir::Nodes& nodes, const Index& index, int count, const std::string& guard = "");
@@ -73,6 +77,7 @@ class ExpressionWriter {
   IndexSpace space_;
   int names_ = 0;
   std::unordered_map<const ir::Node*, std::string> only_;
+  std::unordered_map<const ir::Node*, Supplier> suppliers_;
   std::vector<Block> blocks_ = {{If{}}};  // Those that are open, outermost first.
 };
 

@@ -11,6 +11,7 @@ KernelCode WriteMapKernel(KernelWriter& kernel);
 KernelCode WriteReduceKernel(KernelWriter& kernel);
 KernelCode WriteProductKernel(KernelWriter& kernel);
 KernelCode WriteChainKernel(KernelWriter& kernel);
+KernelCode WriteLoopKernel(KernelWriter& kernel);
 KernelCode WriteRoutineKernel(KernelWriter& kernel);
 
 // How many neighbouring elements a work-item of this kernel should take, out of runs of `run`.

@@ -9,6 +9,7 @@
 #include "cc/base/error.h"
 #include "cc/base/strings.h"
 #include "cc/codegen/kernels.h"
+#include "cc/compiler/repetition.h"
 #include "cc/ir/graph.h"
 #include "cc/schedule/fusion.h"
 #include "cc/schedule/product/tiling.h"
@@ -24,6 +25,7 @@ KernelCode Generate(const FusedGraph& graph, const Group& group, const Target& t
   KernelWriter kernel(graph, group, target);
   if (group.HeadAs<ir::RoutineNode>()) return WriteRoutineKernel(kernel);
   if (group.HeadAs<ir::ChainNode>()) return WriteChainKernel(kernel);
+  if (group.HeadAs<ir::LoopNode>()) return WriteLoopKernel(kernel);
   if (group.HeadAs<ir::ProductNode>()) return WriteProductKernel(kernel);
   return group.head ? WriteReduceKernel(kernel) : WriteMapKernel(kernel);
 }
@@ -80,6 +82,8 @@ std::string DescribeSizes(const Group& group) {
     return StrCat("batch ", chain->batch, " own ", chain->own_size(), " passing ",
                   chain->passing_size());
   }
+  if (const auto* loop = group.HeadAs<ir::LoopNode>())
+    return StrCat("steps ", loop->steps, " rows ", loop->rows);
   return group.head ? "" : StrCat(group.size, " elements");
 }
 
@@ -116,7 +120,20 @@ Program Compile(const ir::Computation& computation, int num_inputs, const Target
   const ir::Computation lowered = WithOwnRoots(RunPasses(computation, target, observer));
   const FusedGraph graph = Fuse(lowered);
   Kernels kernels;
-  for (const Group& group : graph.groups) kernels.push_back(WriteKernel(graph, group, target));
+  std::map<int, std::shared_ptr<const Repetition>> repetitions;
+  for (const Group& group : graph.groups) {
+    if (IsRepeated(group)) {
+      const int id = kernels.size();
+      KernelCode& code = kernels.emplace_back().emplace(KernelCode());
+      repetitions[id] = CompileRepetition(graph, group, target, observer, code);
+    } else {
+      kernels.push_back(WriteKernel(graph, group, target));
+    }
+  }
+  // A shared launch has a table, which would be uploaded in each step.
+  for (std::optional<KernelCode>& code : kernels) {
+    if (code && computation.is_repeated) code->batchable = false;
+  }
   const Footprints footprints = FootprintsOf(kernels);
   const std::vector<Batch> batches = Order(graph.groups, footprints);
 
@@ -130,6 +147,7 @@ Program Compile(const ir::Computation& computation, int num_inputs, const Target
   for (const Batch& batch : batches) {
     Program::Launch& launch =
         program.launches.emplace_back(LaunchOf(graph, kernels, batch, locations, target));
+    if ((launch.repetition = repetitions[batch[0]])) continue;
     const auto [entry, is_new] =
         sources.try_emplace({footprints[batch[0]]->body, launch.uses_table}, sources.size());
     launch.source = entry->second;

@@ -4,6 +4,7 @@
 #define TF_OPENCL_CC_COMPILER_PROGRAM_H_
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Job {
   int64_t groups;
 };
 
+struct Repetition;
+
 struct Program {
   struct Launch {
     int source;
@@ -30,6 +33,8 @@ struct Program {
     bool uses_table;    // The source is a BatchProgram. Otherwise there is one job.
     std::string label;  // The user's name for the op that stands for it.
     std::string work;   // Its sizes and the bytes that it moves, for a listing.
+    // If set, this is no kernel and has no source, and its job has only tensors.
+    std::shared_ptr<const Repetition> repetition;
   };
 
   std::vector<ProgramSource> sources;  // No two are the same.
@@ -37,6 +42,17 @@ struct Program {
   std::vector<Launch> launches;
   MemoryLayout memory;
 };
+
+// A program that is run many times. Its first input is the step's number, an int32 on the host. The
+// job's tensors are its other inputs and its outputs, and then the blocks of its workspace.
+struct Repetition {
+  int64_t steps;
+  Program body;
+  std::vector<int64_t> strides;  // By how many bytes each input and output moves on with a step.
+};
+
+// The program, and the bodies of all repetitions within it.
+std::vector<const Program*> WithBodies(const Program& program);
 
 // The launches, followed by the sources.
 std::string List(const Program& program);

@@ -14,34 +14,54 @@ Plan::Plan(runtime::Device& device, const ir::Computation& computation, int num_
            compiler::Target target, Dump* dump)
     : device_(device) {
   compiler::Program program;
-  std::vector<std::shared_ptr<runtime::Kernel>> kernels;
+  Kernels kernels;
   // A kernel that needs many registers may get a smaller work-group than the device's largest,
   // which shows only once it is built.
   for (bool all_fit = false; !all_fit;) {
     program =
         compiler::Compile(computation, num_inputs, target, dump ? dump->NewObserver() : nullptr);
     if (dump) dump->Write(program);
-    kernels = device.programs().Build(program.sources);
+    std::vector<ProgramSource> sources;
+    for (const compiler::Program* part : WithBodies(program)) {
+      for (const ProgramSource& source : part->sources) {
+        if (kernels.try_emplace(source.text).second) sources.push_back(source);
+      }
+    }
+    const auto built = device.programs().Build(sources);
+    for (size_t i = 0; i < sources.size(); ++i) kernels[sources[i].text] = built[i];
     all_fit = true;
-    for (const compiler::Program::Launch& launch : program.launches) {
-      const int limit = runtime::MaxWorkGroupSize(*kernels[launch.source]);
-      if (launch.group_size <= limit) continue;
-      target.group_limits[launch.kernel_id] = limit;
-      all_fit = false;
+    for (const compiler::Program* part : WithBodies(program)) {
+      for (const compiler::Program::Launch& launch : part->launches) {
+        if (launch.repetition) continue;
+        const int limit = runtime::MaxWorkGroupSize(*kernels.at(part->sources[launch.source].text));
+        if (launch.group_size <= limit) continue;
+        target.group_limits[launch.kernel_id] = limit;
+        all_fit = false;
+      }
     }
   }
+  Load(std::move(program), kernels);
+  device.CountPlan();
+}
 
+void Plan::Load(compiler::Program program, const Kernels& kernels) {
   for (compiler::Program::Launch& launch : program.launches) {
-    const std::shared_ptr<runtime::Kernel>& kernel = kernels[launch.source];
-    launches_.emplace_back(kernel, std::move(launch));
+    if (const auto& repetition = launch.repetition) {
+      Loop loop{repetition->steps, launch.jobs[0].tensors, repetition->strides,
+                std::unique_ptr<Plan>(new Plan(device_))};
+      loop.body->Load(repetition->body, kernels);
+      loops_.emplace(launches_.size(), std::move(loop));
+    } else {
+      const auto& kernel = kernels.at(program.sources[launch.source].text);
+      launches_.emplace_back(kernel, std::move(launch));
+    }
   }
   const std::string constants = std::exchange(program.memory.constants, {});
   memory_ = std::move(program.memory);
   if (!constants.empty()) {
-    constants_.emplace(device.memory(), constants.size());
-    device.queue().Upload(constants_->buffer(), constants.data(), constants.size());
+    constants_.emplace(device_.memory(), constants.size());
+    device_.queue().Upload(constants_->buffer(), constants.data(), constants.size());
   }
-  device.CountPlan();
 }
 
 runtime::Buffer Plan::UploadTable(const std::vector<Binding>& bindings) {
@@ -63,8 +83,8 @@ runtime::Buffer Plan::UploadTable(const std::vector<Binding>& bindings) {
 }
 
 void Plan::Run(std::vector<Binding> bindings) {
-  if (launches_.empty()) return;
-  bindings.push_back({constants_ ? constants_->buffer() : runtime::Buffer()});
+  if (launches_.empty() && loops_.empty()) return;
+  bindings.push_back({constants()});
   // All memory is taken before anything runs, so running out leaves the variables as they were.
   std::vector<runtime::Allocation> workspace;
   for (int64_t bytes : memory_.blocks) {
@@ -72,13 +92,34 @@ void Plan::Run(std::vector<Binding> bindings) {
   }
 
   const std::lock_guard lock(mutex_);
+  Enqueue(bindings);
+  device_.queue().Flush();
+}
+
+void Plan::Enqueue(const std::vector<Binding>& bindings) {
   const runtime::Buffer table = UploadTable(bindings);
   for (const auto& [input, destination, bytes] : memory_.uploads) {
     device_.queue().Upload(bindings[destination.binding].device + destination.offset,
                            bindings[input].host, bytes);
   }
-  for (Launch& launch : launches_) launch.Enqueue(device_, bindings, table);
-  device_.queue().Flush();
+  auto loop = loops_.begin();
+  for (size_t i = 0; i <= launches_.size(); ++i) {
+    for (; loop != loops_.end() && loop->first == i; ++loop) Repeat(loop->second, bindings);
+    if (i < launches_.size()) launches_[i].Enqueue(device_, bindings, table);
+  }
+}
+
+void Plan::Repeat(const Loop& loop, const std::vector<Binding>& outer) {
+  int32_t step = 0;
+  std::vector<Binding> bindings = {{{}, &step}};
+  for (const auto& [binding, offset] : loop.tensors)
+    bindings.push_back({outer[binding].device + offset});
+  bindings.insert(bindings.begin() + 1 + loop.strides.size(), {loop.body->constants()});
+  for (; step < loop.steps; ++step) {
+    loop.body->Enqueue(bindings);
+    for (size_t i = 0; i < loop.strides.size(); ++i)
+      bindings[1 + i].device = bindings[1 + i].device + loop.strides[i];
+  }
 }
 
 }  // namespace tf_opencl::executor

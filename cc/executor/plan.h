@@ -4,9 +4,12 @@
 #define TF_OPENCL_CC_EXECUTOR_PLAN_H_
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "cc/executor/launch.h"
@@ -27,6 +30,23 @@ class Plan {
   void Run(std::vector<Binding> bindings);
 
  private:
+  // By their source.
+  using Kernels = std::unordered_map<std::string, std::shared_ptr<runtime::Kernel>>;
+  struct Loop {
+    int64_t steps;
+    std::vector<compiler::Location> tensors;
+    std::vector<int64_t> strides;
+    std::unique_ptr<Plan> body;
+  };
+
+  explicit Plan(runtime::Device& device) : device_(device) {}
+  void Load(compiler::Program program, const Kernels& kernels);
+  // These take all bindings, the workspace's too.
+  void Enqueue(const std::vector<Binding>& bindings);
+  static void Repeat(const Loop& loop, const std::vector<Binding>& outer);
+  runtime::Buffer constants() const {
+    return constants_ ? constants_->buffer() : runtime::Buffer();
+  }
   // Brings the table up to date in at most one transfer, and returns it.
   runtime::Buffer UploadTable(const std::vector<Binding>& bindings);
 
@@ -35,6 +55,7 @@ class Plan {
   compiler::MemoryLayout memory_;
   std::optional<runtime::Allocation> constants_;
   std::vector<Launch> launches_;
+  std::multimap<size_t, Loop> loops_;  // By the number of launches that come first.
   // For the launches that serve several jobs: all their jobs, and then all their owners.
   std::optional<runtime::Allocation> table_;
   std::string uploaded_jobs_;

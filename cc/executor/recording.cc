@@ -1,9 +1,12 @@
 #include "cc/executor/recording.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <map>
+#include <optional>
+#include <utility>
 
 #include "cc/executor/branches.h"
+#include "cc/executor/rolling.h"
 #include "cc/ir/element.h"
 #include "cc/ir/evaluate.h"
 #include "cc/ir/graph.h"
@@ -31,6 +34,12 @@ Value ConstantOf(const graph::NodeDef& node) {
   return ir::BroadcastTo(value, tensor.shape);
 }
 
+// What each variable that has been assigned holds now, by the node of its first value.
+struct ById {
+  bool operator()(const ir::Node* a, const ir::Node* b) const { return a->id < b->id; }
+};
+using Variables = std::map<const ir::Node*, Value, ById>;
+
 class Recorder : public ops::OpCall {
  public:
   Recorder(const Subgraph& subgraph, const Environment& environment, const Decisions& decisions)
@@ -39,7 +48,7 @@ class Recorder : public ops::OpCall {
   Recording Run() {
     outputs_.resize(subgraph_.steps.size());
     for (size_t next = 0; next < subgraph_.steps.size();) {
-      next = BeginsLoop(next) ? Unroll(next) : RecordStep(next);
+      next = subgraph_.IsLoopMerge(next) ? RecordLoop(next) : RecordStep(next);
     }
     for (const Subgraph::Source& source : subgraph_.results)
       recording_.outputs.push_back(ValueOf(source));
@@ -121,13 +130,6 @@ class Recorder : public ops::OpCall {
 
   int StepIndex() const { return static_cast<int>(step_ - subgraph_.steps.data()); }
 
-  bool BeginsLoop(size_t index) const {
-    const auto& inputs = subgraph_.steps[index].inputs;
-    return std::any_of(inputs.begin(), inputs.end(), [&](const Subgraph::Source& source) {
-      return source.step > static_cast<int>(index);
-    });
-  }
-
   // These return the step that comes next.
   size_t RecordStep(size_t index) {
     step_ = &subgraph_.steps[index];
@@ -148,27 +150,98 @@ class Recorder : public ops::OpCall {
     return index + 1;
   }
 
-  // Clustering takes only loops that are sure to be short.
-  size_t Unroll(size_t first_merge) {
+  // Clustering takes only loops that are sure to end.
+  size_t RecordLoop(size_t first_merge) {
+    const Subgraph::Loop loop = subgraph_.LoopAt(first_merge);
+    ir::Values carried;
+    for (const Subgraph::Source& source : loop.entering) carried.push_back(ValueOf(source));
     for (int iteration = 0;; ++iteration) {
-      size_t next = first_merge;
-      for (; BeginsLoop(next); ++next) {
-        // Its inputs are the Enter, which comes before it, and the NextIteration.
-        for (const Subgraph::Source& source : subgraph_.steps[next].inputs) {
-          if ((source.step > static_cast<int>(next)) == (iteration > 0))
-            outputs_[next] = {ValueOf(source)};
-        }
-      }
-      while (OpAt(next - 1) != "LoopCond") next = RecordStep(next);
-      const bool goes_on = Read(outputs_[next - 1][0]).at(0);
-      for (; next < subgraph_.steps.size() && OpAt(next) != "Exit"; ++next) {
-        if (goes_on || OpAt(next) == "Switch") RecordStep(next);
-      }
-      if (!goes_on) return next;
+      // The first step may still change a shape, by broadcasting.
+      const bool may_roll = iteration < 2;
+      const Variables before = may_roll ? variables_ : Variables();
+      LoopSource source{carried, {}, ir::Graph::Current().num_nodes(), {}, {}};
+      if (!Read(RecordCondition(loop, carried)).at(0)) break;
+      carried = source.second = RecordBody(loop);
+      if (!may_roll) continue;
+      if (const auto last = RollUp(loop, std::move(source), before)) carried = *last;
     }
+    for (size_t step = loop.body; step < loop.exits; ++step) {
+      if (OpAt(step) == "Switch") RecordStep(step);
+    }
+    return loop.exits;
+  }
+
+  Value RecordCondition(const Subgraph::Loop& loop, const ir::Values& carried) {
+    for (size_t i = 0; i < loop.entering.size(); ++i) outputs_[loop.merges + i] = {carried[i]};
+    for (size_t step = loop.merges + loop.entering.size(); step < loop.body; ++step)
+      RecordStep(step);
+    return outputs_[loop.body - 1][0];
+  }
+
+  ir::Values RecordBody(const Subgraph::Loop& loop) {
+    for (size_t step = loop.body; step < loop.exits; ++step) RecordStep(step);
+    ir::Values next;
+    for (const Subgraph::Source& source : loop.returning) next.push_back(ValueOf(source));
+    return next;
+  }
+
+  // Takes the step that has just been recorded for a sample of all. The variables that it has
+  // changed are carried too.
+  std::optional<ir::Values> RollUp(const Subgraph::Loop& loop, LoopSource source,
+                                   const Variables& before) {
+    const size_t count = source.first.size();
+    const Variables after = variables_;
+    std::vector<Variables::key_type> changed;
+    for (const auto& [variable, value] : after) {
+      const Value first =
+          before.count(variable) ? before.at(variable) : Value(variable, value.shape());
+      if (first.node() == value.node()) continue;
+      changed.push_back(variable);
+      source.first.push_back(first);
+      source.second.push_back(value);
+    }
+    const auto assign = [&](const ir::Values& carried) {
+      variables_ = before;
+      for (size_t i = 0; i < changed.size(); ++i) variables_[changed[i]] = carried[count + i];
+    };
+    source.condition = [&](Rolling& rolling, const ir::Values& carried) {
+      rolling_ = &rolling;
+      assign(carried);
+      return RecordCondition(loop, carried);
+    };
+    source.body = [&] {
+      ir::Values next = RecordBody(loop);
+      for (size_t i = 0; i < count; ++i) {
+        const bool is_handle =
+            subgraph_.steps[loop.merges + i].output_types[0] == ir::DType::kResource;
+        ExpectToRoll(!is_handle || next[i].node() == source.first[i].node());
+      }
+      for (const auto& [variable, value] : variables_) {
+        ExpectToRoll(std::count(changed.begin(), changed.end(), variable) ||
+                     value.node() ==
+                         (before.count(variable) ? before.at(variable).node() : variable));
+      }
+      for (const ir::Node* variable : changed) next.push_back(variables_.at(variable));
+      return next;
+    };
+
+    samples_.assign(outputs_.begin() + loop.merges, outputs_.begin() + loop.exits);
+    first_sample_ = loop.merges;
+    std::optional<ir::Values> last = Roll(source, environment_);
+    rolling_ = nullptr;
+    variables_ = after;
+    if (!last) return std::nullopt;
+    assign(*last);
+    last->resize(count);
+    for (Value& value : *last) value = FoldShapeArithmetic(value);
+    return last;
   }
 
   ir::Values RunStep() {
+    if (rolling_) {
+      const ir::Values& sample = samples_.at(StepIndex() - first_sample_);
+      if (const auto values = rolling_->lists.Record(*this, StepIndex(), sample)) return *values;
+    }
     ir::Values values =
         op() == "Const" ? ir::Values{ConstantOf(step_->node)} : step_->spec->function(*this).values;
     Ensure(static_cast<int>(values.size()) == num_outputs(), op(), " gave ", values.size(),
@@ -184,7 +257,8 @@ class Recorder : public ops::OpCall {
   template <typename T>
   std::vector<T> Decode(const Value& x, T (*decode)(const char*, ir::DType),
                         Keying keying = Keying::kByInputs) {
-    const std::string bytes = environment_.read(x, keying);
+    const std::string bytes =
+        rolling_ ? rolling_->steps.Read(x, keying) : environment_.read(x, keying);
     std::vector<T> elements;
     for (size_t i = 0; i < bytes.size(); i += ir::SizeOf(x.dtype()))
       elements.push_back(decode(&bytes[i], x.dtype()));
@@ -196,8 +270,11 @@ class Recorder : public ops::OpCall {
   Branches branches_;
   const Subgraph::Step* step_ = nullptr;
   std::vector<ir::Values> outputs_;
-  // What each variable that has been assigned holds now, by the node of its first value.
-  std::unordered_map<const ir::Node*, Value> variables_;
+  Variables variables_;
+  // While a loop's body is recorded for all steps: that loop, and its ops' outputs in the first.
+  Rolling* rolling_ = nullptr;
+  std::vector<ir::Values> samples_;
+  size_t first_sample_ = 0;
   Recording recording_;
 };
 

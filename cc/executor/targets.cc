@@ -58,6 +58,22 @@ void WithTarget(const runtime::Device& device, const std::function<void(Target&)
   use(targets.at(&device));
 }
 
+// Adds the multiplications of computing the roots so many times, by the type of their factors.
+void AddWork(const ir::Nodes& roots, double times, std::map<ir::DType, double>& work) {
+  // Passes may merge small products into one, and fill k up to a step of the units.
+  constexpr int64_t kStep = 16;
+  for (const ir::Node* node : ir::Ancestors(roots)) {
+    if (const auto* product = node->As<ir::ProductNode>())
+      work[node->operands[0]->dtype] += times * node->size * RoundUp(product->k, kStep);
+    // Some methods multiply by padding too.
+    const auto* convolution = node->As<ir::ConvolutionNode>();
+    if (convolution && !convolution->is_depthwise())
+      work[node->operands[0]->dtype] += times * 2 * convolution->multiplications();
+    if (const auto* loop = node->As<ir::LoopNode>())
+      AddWork(ir::FormulasOf(*loop), times * loop->steps, work);
+  }
+}
+
 }  // namespace
 
 void ApplySettings(Target& target) {
@@ -76,19 +92,10 @@ Target UnprobedTarget(const runtime::Device& device, bool allow_tf32) {
 }
 
 Target TargetFor(runtime::Device& device, bool allow_tf32, const ir::Computation& computation) {
-  // Passes may merge small products into one, and fill k up to a step of the units.
-  constexpr int64_t kStep = 16;
   Target target = UnprobedTarget(device, allow_tf32);
   if (target.family->matrix_forms.empty()) return target;
   std::map<ir::DType, double> work;
-  for (const ir::Node* node : ir::Ancestors(computation.Roots())) {
-    if (const auto* product = node->As<ir::ProductNode>())
-      work[node->operands[0]->dtype] += 1.0 * node->size * RoundUp(product->k, kStep);
-    // Some methods multiply by padding too.
-    const auto* convolution = node->As<ir::ConvolutionNode>();
-    if (convolution && !convolution->is_depthwise())
-      work[node->operands[0]->dtype] += 2 * convolution->multiplications();
-  }
+  AddWork(computation.Roots(), 1, work);
   for (const auto& [dtype, multiplications] : work) {
     if (MayUseMatrixUnits(multiplications, dtype, target)) AddMatrixUnits(device, dtype, target);
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cc/ir/graph.h"
+
 namespace tf_opencl::executor {
 namespace {
 
@@ -26,7 +28,13 @@ double WorkOf(const ir::Node& node) {
     for (const ir::Node* operand : node.operands) largest = std::max(largest, operand->size);
     return kRoutineLaunch + kRoutinePasses * largest;
   }
-  return size;
+  if (const auto* loop = node.As<ir::LoopNode>()) {
+    WorkMeter meter;
+    double step = 0;
+    for (const ir::Node* formula : ir::FormulasOf(*loop)) step += meter.Count(formula);
+    return step * loop->steps;
+  }
+  return node.As<ir::PlaceholderNode>() ? 0 : size;
 }
 
 }  // namespace

@@ -1,61 +1,18 @@
 #include "cc/graph/clustering.h"
 
 #include <algorithm>
-#include <array>
-#include <atomic>
-#include <map>
 #include <utility>
 
+#include "cc/graph/cluster_node.h"
+#include "cc/graph/loops.h"
 #include "cc/graph/partition.h"
-#include "cc/graph/subgraph.h"
+#include "cc/graph/stepping.h"
 
 namespace tf_opencl::graph {
 namespace {
 
 using ir::DType;
 using Link = Dataflow::Link;
-
-// The lists of a cluster's inputs and outputs.
-enum Residence { kDevice, kHost, kVariable };
-
-// A Session optimises a graph for each set of feeds and fetches, but keeps one stateful kernel for
-// each name. So no two clusters of a process have the same.
-std::string NewClusterName() {
-  static std::atomic<int64_t> serial = 0;
-  return StrCat("opencl_cluster_", serial++);
-}
-
-// Tensors in lists that are numbered one after the other.
-struct Boundary {
-  void Add(Link tensor, DType dtype, Residence residence) {
-    auto& entry = tensors.try_emplace(tensor, Entry{dtype, residence, 0}).first->second;
-    entry.residence = std::max(entry.residence, residence);
-  }
-
-  // Numbers the tensors, and notes each list's types in `node`.
-  template <size_t kLists>
-  std::vector<Link> Seal(const char* const (&attributes)[kLists], NodeDef& node) {
-    std::vector<Link> order;
-    for (size_t list = 0; list < kLists; ++list) {
-      std::vector<DType> types;
-      for (auto& [tensor, entry] : tensors) {
-        if (entry.residence != list) continue;
-        entry.position = static_cast<int>(order.size());
-        order.push_back(tensor);
-        types.push_back(entry.dtype);
-      }
-      node.attributes[attributes[list]] = Attribute::OfTypes(types);
-    }
-    return order;
-  }
-
-  struct Entry {
-    DType dtype;
-    Residence residence;
-    int position;
-  };
-  std::map<Link, Entry> tensors;
-};
 
 class Rewriter {
  public:
@@ -64,11 +21,7 @@ class Rewriter {
     for (std::vector<int>& members : Partition(flow_, support_)) {
       for (int id : members) owners_[id] = static_cast<int>(clusters_.size());
       Built& cluster = clusters_.emplace_back();
-      do {
-        cluster.node.name = NewClusterName();
-      } while (flow_.HasNode(cluster.node.name));
-      cluster.node.op = kClusterOp;
-      cluster.node.device = flow_.node(members[0]).device;
+      cluster.node = NewCarrier(kClusterOp, flow_.node(members[0]).device, flow_);
       cluster.members = std::move(members);
     }
   }
@@ -82,12 +35,7 @@ class Rewriter {
       if (owners_[id] == kOutside) {
         if (!IsUsedUp(id)) Connect(nodes.emplace_back(node), flow_.inputs(id));
       } else if (options_.preserved.count(node.name)) {
-        nodes.push_back({node.name,
-                         "NoOp",
-                         node.device,
-                         {{clusters_[owners_[id]].node.name, Edge::kControl}},
-                         {},
-                         {}});
+        nodes.push_back(Remnant(node, clusters_[owners_[id]].node.name));
       }
     }
     return nodes;
@@ -147,7 +95,7 @@ class Rewriter {
     node.inputs.clear();
     std::set<std::string> controls;
     for (Link input : inputs) {
-      // A handle that went through an unrolled loop is taken from where it went in.
+      // A handle that went through a recorded loop is taken from where it went in.
       while (!input.is_control() && owners_[input.node] != kOutside &&
              TypeOf(input) == DType::kResource) {
         controls.insert(clusters_[owners_[input.node]].node.name);
@@ -167,15 +115,6 @@ class Rewriter {
     for (const std::string& name : controls) node.inputs.push_back({name, Edge::kControl});
     // Placement is over, and the node that this names may be gone.
     node.attributes.erase("_class");
-  }
-
-  NodeDef Stripped(int id) const {
-    const NodeDef& original = flow_.node(id);
-    NodeDef node{original.name, original.op, {}, {}, {}, {}};
-    for (const auto& attribute : original.attributes) {
-      if (!StartsWith(attribute.first, "_")) node.attributes.insert(attribute);
-    }
-    return node;
   }
 
   NodeDef Finish(const Built& cluster) const {
@@ -212,9 +151,9 @@ class Rewriter {
                                              : Edge{kInputsNode, entry->second.position};
     };
     GraphDef body;
-    for (int id : constants) body.nodes.push_back(Stripped(id));
+    for (int id : constants) body.nodes.push_back(Stripped(flow_.node(id)));
     for (int id : cluster.members) {
-      NodeDef& member = body.nodes.emplace_back(Stripped(id));
+      NodeDef& member = body.nodes.emplace_back(Stripped(flow_.node(id)));
       for (const Link& input : flow_.inputs(id)) {
         if (!input.is_control() || owners_[input.node] == own)
           member.inputs.push_back(edge_to(input));
@@ -238,7 +177,10 @@ class Rewriter {
 GraphDef Cluster(const GraphDef& graph, const ClusterOptions& options) {
   const Dataflow flow(graph);
   if (flow.HasBrokenLoop()) return graph;
-  return {Rewriter(flow, options).Run(), graph.other_fields};
+  if (flow.frames().empty()) return {Rewriter(flow, options).Run(), graph.other_fields};
+  const GraphDef gathered = GatherLoops(flow, options.device_type);
+  const GraphDef stepped = StepLoops(Dataflow(gathered), options);
+  return {Rewriter(Dataflow(stepped), options).Run(), graph.other_fields};
 }
 
 }  // namespace tf_opencl::graph

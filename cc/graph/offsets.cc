@@ -11,24 +11,6 @@ namespace {
 
 using Link = Dataflow::Link;
 
-// Whether all arithmetic that a cluster may do for this int32 tensor is on int32 and shapes.
-bool IsCountedOnHost(const Dataflow& flow, const Support& support, Link tensor) {
-  std::set<int> seen;
-  for (std::vector<int> pending = {tensor.node}; !pending.empty();) {
-    const int id = pending.back();
-    pending.pop_back();
-    const auto& op = support.ops[id];
-    if (!seen.insert(id).second || !op || op->spec->shape_only) continue;
-    if (flow.IsLoopMerge(id) || flow.Is(id, "Enter")) continue;
-    for (size_t i = 0; i < op->signature.inputs.size(); ++i) {
-      if (flow.Is(id, "Switch") && i == 1) continue;
-      if (op->signature.inputs[i].dtype != ir::DType::kInt32) return false;
-      pending.push_back(flow.inputs(id).at(i).node);
-    }
-  }
-  return true;
-}
-
 // An entry of a vector of int32: a constant, or a tensor plus a constant.
 struct Entry {
   std::optional<Link> tensor;
@@ -47,6 +29,9 @@ class Vectors {
         if (!input.is_control()) entries.push_back(Scalar(input));
       }
     }
+    // TensorFlow turns a Pack of one scalar into this. The entries are a vector's, so it was one.
+    if (flow_.Is(vector.node, "ExpandDims"))
+      entries.push_back(Scalar(flow_.inputs(vector.node)[0]));
     for (int64_t constant : Constants(vector)) entries.push_back({std::nullopt, constant});
     return entries;
   }
@@ -110,6 +95,23 @@ bool HasFixedSize(const NodeDef& node, const std::vector<Entry>& begin,
 }
 
 }  // namespace
+
+bool IsCountedOnHost(const Dataflow& flow, const Support& support, Link tensor) {
+  std::set<int> seen;
+  for (std::vector<int> pending = {tensor.node}; !pending.empty();) {
+    const int id = pending.back();
+    pending.pop_back();
+    const auto& op = support.ops[id];
+    if (!seen.insert(id).second || !op || op->spec->shape_only) continue;
+    if (flow.IsLoopMerge(id) || flow.Is(id, "Enter")) continue;
+    for (size_t i = 0; i < op->signature.inputs.size(); ++i) {
+      if (flow.Is(id, "Switch") && i == 1) continue;
+      if (op->signature.inputs[i].dtype != ir::DType::kInt32) return false;
+      pending.push_back(flow.inputs(id).at(i).node);
+    }
+  }
+  return true;
+}
 
 bool IsMereOffset(const Dataflow& flow, const Support& support, int id, int input) {
   const NodeDef& node = flow.node(id);

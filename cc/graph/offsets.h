@@ -9,6 +9,9 @@
 
 namespace tf_opencl::graph {
 
+// Whether all arithmetic that a cluster may do for this int32 tensor is on int32 and shapes.
+bool IsCountedOnHost(const Dataflow& flow, const Support& support, Dataflow::Link tensor);
+
 // Whether the node's input, by its position, is such an offset. The host checks its range, so it
 // must also be one that the host can compute.
 bool IsMereOffset(const Dataflow& flow, const Support& support, int id, int input);

@@ -7,31 +7,13 @@
 #include <tuple>
 
 #include "cc/graph/liveness.h"
+#include "cc/graph/loops.h"
 #include "cc/graph/selection.h"
 
 namespace tf_opencl::graph {
 namespace {
 
 using Clusters = std::vector<std::vector<int>>;
-
-// A loop's nodes in the order in which one iteration runs them.
-std::vector<int> InLoopOrder(const Dataflow& flow, std::vector<int> nodes) {
-  enum Stage { kEnter, kMerge, kHead, kCondition, kSwitch, kBody, kNext, kExit };
-  const std::map<std::string, Stage> fixed = {{"Enter", kEnter},        {"Merge", kMerge},
-                                              {"LoopCond", kCondition}, {"Switch", kSwitch},
-                                              {"NextIteration", kNext}, {"Exit", kExit}};
-  std::map<int, Stage> stages;
-  for (int id : nodes) {
-    const auto entry = fixed.find(flow.node(id).op);
-    Stage stage = kHead;
-    for (const Dataflow::Link& input : flow.inputs(id)) {
-      if (stages.count(input.node) && stages[input.node] > kHead) stage = kBody;
-    }
-    stages[id] = entry == fixed.end() ? stage : entry->second;
-  }
-  std::stable_sort(nodes.begin(), nodes.end(), [&](int a, int b) { return stages[a] < stages[b]; });
-  return nodes;
-}
 
 // A node's level counts how often a path to it has left a cluster. Nodes of one level can be
 // merged, since a path that leaves them never comes back to that level.
@@ -83,7 +65,7 @@ class Levels {
     int level = Earliest(id);
     if (const int frame = flow_.frame(id); frame >= 0 && selection_.absorbed().loops[frame]) {
       for (int enter : flow_.frames()[frame].enters) level = std::max(level, Earliest(enter));
-      unit = InLoopOrder(flow_, flow_.frames()[frame].nodes);
+      unit = InLoopOrder(flow_, frame);
     }
     for (int member : unit) levels_[member] = level;
     order_.insert(order_.end(), unit.begin(), unit.end());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cc/graph/loops.h"
 #include "cc/graph/offsets.h"
 #include "cc/graph/trip_count.h"
 
@@ -10,19 +11,9 @@ namespace {
 
 using ir::DType;
 
-// Compiling takes time and memory for each step.
-constexpr int64_t kMaxUnrolledSteps = 512;
-
 bool HasOutput(const SupportedOp& op, bool (*test)(DType)) {
   return std::any_of(op.signature.outputs.begin(), op.signature.outputs.end(),
                      [&](const Port& port) { return test(port.dtype); });
-}
-
-bool IsListOp(const NodeDef& node) { return node.op.find("TensorList") != std::string::npos; }
-
-bool IsProduct(const NodeDef& node) {
-  return node.op.find("MatMul") != std::string::npos || node.op.find("Conv") != std::string::npos ||
-         node.op == "Einsum";
 }
 
 // A user's kernel may rely on its condition to stay within its tensors, or to end.
@@ -52,11 +43,8 @@ Selection::Selection(const Dataflow& flow, const Support& support)
       predicates_of_(flow.size()),
       absorbed_{std::vector<bool>(flow.frames().size()), {}} {
   for (int id : flow.order()) {
-    if (flow.Is(id, "LoopCond") && flow.frame(id) >= 0) {
-      const std::optional<int64_t> steps = MostSteps(flow, id);
-      absorbed_.loops[flow.frame(id)] =
-          steps && *steps <= kMaxUnrolledSteps && IsWorthUnrolling(flow.frame(id));
-    }
+    if (flow.Is(id, "LoopCond") && flow.frame(id) >= 0)
+      absorbed_.loops[flow.frame(id)] = IsWorthRecording(flow, support, id);
   }
   for (const Dataflow::Frame& frame : flow.frames()) {
     if (frame.parent >= 0) absorbed_.loops[frame.parent] = false;
@@ -83,24 +71,6 @@ Selection::Selection(const Dataflow& flow, const Support& support)
     }
   }
   Drop(std::move(dropped));
-}
-
-// True of recurrent layers: a plain loop that walks lists, with a product in each step.
-bool Selection::IsWorthUnrolling(int frame) const {
-  bool has_list = false, has_product = false, has_exit = false;
-  const std::vector<int>& nodes = flow_.frames()[frame].nodes;
-  for (int id : nodes) {
-    const std::string& op = flow_.node(id).op;
-    const auto& inputs = flow_.inputs(id);
-    if (flow_.node(id).device != flow_.node(nodes[0]).device) return false;
-    if (op == "Merge" && !flow_.IsLoopMerge(id)) return false;
-    if (op == "Switch" && (inputs.size() < 2 || !flow_.Is(inputs[1].node, "LoopCond")))
-      return false;
-    has_list |= IsListOp(flow_.node(id));
-    has_product |= IsProduct(flow_.node(id));
-    has_exit |= op == "Exit";
-  }
-  return has_list && has_product && has_exit;
 }
 
 // Such a node makes sense only together with the rest of its loop or condition.
@@ -142,9 +112,14 @@ void Selection::MarkVarying(int first, std::vector<int>& dropped) {
       const bool is_predicate = flow_.Is(consumer.node, "Switch") && consumer.index == 1;
       if (consumer.is_control() || is_predicate || (op && op->spec->shape_only)) continue;
       const Port* port = InputPort(support_, consumer.node, consumer.index);
-      const bool needs_a_plan =
-          port && port->is_read && !IsMereOffset(flow_, support_, consumer.node, consumer.index);
-      if (needs_a_plan || flow_.Is(consumer.node, "LoopCond")) dropped.push_back(consumer.node);
+      const bool is_read = port && port->is_read;
+      const bool is_offset =
+          is_read && IsMereOffset(flow_, support_, consumer.node, consumer.index);
+      if ((is_read && !is_offset) || flow_.Is(consumer.node, "LoopCond"))
+        dropped.push_back(consumer.node);
+      // The offsets of a recorded loop are checked once, for all of its steps.
+      if (const int frame = flow_.frame(consumer.node); is_offset && frame >= 0)
+        dropped.push_back(flow_.frames()[frame].enters[0]);
       pending.push_back(consumer.node);
     }
   }
@@ -160,7 +135,8 @@ void Selection::Drop(std::vector<int> nodes) {
     // What passes through a branch or into a loop stays as steady as it was.
     const auto& op = support_.ops[id];
     const bool is_steady = support_.is_free_constant[id] || flow_.Is(id, "Switch") ||
-                           flow_.Is(id, "Enter") || (op && !flow_.Is(id, "Merge"));
+                           flow_.Is(id, "Enter") ||
+                           (op && (!flow_.Is(id, "Merge") || PassesThrough(flow_, id)));
     if (!is_steady) MarkVarying(id, nodes);
 
     for (const Dataflow::Link& consumer : flow_.consumers(id)) {

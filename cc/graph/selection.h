@@ -27,7 +27,6 @@ class Selection {
   void Drop(std::vector<int> nodes);
 
  private:
-  bool IsWorthUnrolling(int frame) const;
   bool IsPartOfFlow(int id) const;
   int AbsorbedPredicates(int id) const;
   bool IsInAbsorbedFlow(int id) const;

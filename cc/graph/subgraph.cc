@@ -1,5 +1,6 @@
 #include "cc/graph/subgraph.h"
 
+#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
@@ -58,6 +59,25 @@ void ReadCluster(Subgraph& subgraph, const NodeDef& cluster, const OpDefs& defin
 }
 
 }  // namespace
+
+bool Subgraph::IsLoopMerge(size_t step) const {
+  const std::vector<Source>& sources = steps.at(step).inputs;
+  return std::any_of(sources.begin(), sources.end(),
+                     [&](const Source& source) { return source.step > static_cast<int>(step); });
+}
+
+Subgraph::Loop Subgraph::LoopAt(size_t first_merge) const {
+  Loop loop{first_merge, first_merge, 0, {}, {}};
+  for (; IsLoopMerge(loop.body); ++loop.body) {
+    for (const Source& source : steps[loop.body].inputs)
+      (source.step > static_cast<int>(loop.body) ? loop.returning : loop.entering)
+          .push_back(source);
+  }
+  while (steps.at(loop.body - 1).node.op != "LoopCond") ++loop.body;
+  loop.exits = loop.body;
+  while (loop.exits < steps.size() && steps[loop.exits].node.op != "Exit") ++loop.exits;
+  return loop;
+}
 
 Subgraph Subgraph::Of(NodeDef node, const OpDefs& definitions) {
   Subgraph subgraph;

@@ -36,8 +36,17 @@ struct Subgraph {
     std::vector<int> controls = {};  // The steps of its control edges.
   };
 
+  // Where the parts of a loop begin among the steps. The condition follows the Merge nodes.
+  struct Loop {
+    size_t merges, body, exits;
+    std::vector<Source> entering, returning;  // The two inputs of each Merge.
+  };
+
   // `node` is of a registered op, or is a cluster.
   static Subgraph Of(NodeDef node, const OpDefs& definitions);
+
+  bool IsLoopMerge(size_t step) const;
+  Loop LoopAt(size_t first_merge) const;
 
   std::string name;
   bool is_cluster = false;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "cc/graph/stepping.h"
+
 namespace tf_opencl::graph {
 namespace {
 
@@ -13,12 +15,6 @@ constexpr size_t kMaxConstantBytes = 4096;
 
 bool TakesVariable(const Signature& signature) {
   return !signature.inputs.empty() && signature.inputs[0].dtype == DType::kResource;
-}
-
-// The bodies of functions pass through the optimizer too, before anything in them is placed.
-bool IsPlacedOn(const NodeDef& node, const std::string& device_type) {
-  return StartsWith(node.device, "/job:") &&
-         node.device.find("/device:" + device_type + ":") != std::string::npos;
 }
 
 std::optional<SupportedOp> Describe(NodeDef node, const ClusterOptions& options) {
@@ -54,11 +50,21 @@ bool HasFixedShape(const NodeDef& handle) {
 
 }  // namespace
 
+// The bodies of functions pass through the optimizer too, before anything in them is placed.
+bool IsPlacedOn(const std::string& device, const std::string& device_type) {
+  return StartsWith(device, "/job:") &&
+         device.find("/device:" + device_type + ":") != std::string::npos;
+}
+
 bool StartsLargeLoopValue(const Dataflow& flow, int id) {
   constexpr int64_t kLarge = 1 << 18;
   const auto is_carried = [&](const Dataflow::Link& to) {
     const Attribute* is_constant = flow.node(to.node).Find("is_constant");
-    return !to.is_control() && flow.Is(to.node, "Enter") && !(is_constant && is_constant->Bool());
+    if (to.is_control()) return false;
+    if (flow.Is(to.node, kLoopOp))
+      return to.index <
+             static_cast<int>(flow.node(to.node).Get(kClusterOutputTypes[0]).Types().size());
+    return flow.Is(to.node, "Enter") && !(is_constant && is_constant->Bool());
   };
   const auto& consumers = flow.consumers(id);
   if (!flow.Is(id, "Const") || std::none_of(consumers.begin(), consumers.end(), is_carried))
@@ -80,7 +86,7 @@ Support::Support(const Dataflow& flow, const ClusterOptions& options)
       continue;
     }
     std::optional<SupportedOp> op =
-        IsPlacedOn(node, options.device_type) ? Describe(node, options) : std::nullopt;
+        IsPlacedOn(node.device, options.device_type) ? Describe(node, options) : std::nullopt;
     if (!op || op->signature.inputs.size() > node.inputs.size()) continue;
 
     bool is_in_function = false;

@@ -25,6 +25,8 @@ struct Support {
   std::vector<bool> is_free_constant;
 };
 
+bool IsPlacedOn(const std::string& device, const std::string& device_type);
+
 // Whether the node is a constant such as the zeros that a cache starts from. TensorFlow would keep
 // that for ever, and the loop would have to copy it; a cluster makes it anew.
 bool StartsLargeLoopValue(const Dataflow& flow, int id);

@@ -32,8 +32,7 @@ class Analysis {
       return CeilDiv(std::max<int64_t>(*limit - counter->start, 0), counter->rise);
     }
     Number fewest;
-    if (flow_.Is(condition, "LoopCond") || flow_.Is(condition, "Identity") ||
-        flow_.Is(condition, "LogicalAnd")) {
+    if (IsConjunction(condition)) {
       for (const Link& input : inputs) {
         const Number steps = input.is_control() ? std::nullopt : MostSteps(input.node);
         if (steps && (!fewest || *steps < *fewest)) fewest = steps;
@@ -42,7 +41,35 @@ class Analysis {
     return fewest;
   }
 
+  bool IsCounted(int condition) const {
+    const auto& inputs = flow_.inputs(condition);
+    if (flow_.Is(condition, "Less")) return Rise(Source(inputs.at(0))) && IsSteady(inputs.at(1));
+    return IsConjunction(condition) &&
+           std::any_of(inputs.begin(), inputs.end(), [&](const Link& input) {
+             return !input.is_control() && IsCounted(input.node);
+           });
+  }
+
+  bool PassesThrough(int merge) const {
+    return IsCarried(merge) && Source(Handed(merge, true)) == merge;
+  }
+
  private:
+  bool IsConjunction(int id) const {
+    return flow_.Is(id, "LoopCond") || flow_.Is(id, "Identity") || flow_.Is(id, "LogicalAnd");
+  }
+
+  // Whether the tensor is the same in each step of the loop.
+  bool IsSteady(Link tensor) const {
+    const int id = Source(tensor);
+    if (flow_.IsLoopMerge(id)) return PassesThrough(id);
+    if (flow_.Is(id, "Enter") || flow_.Is(id, "Const")) return true;
+    const auto& inputs = flow_.inputs(id);
+    return !flow_.Is(id, "ReadVariableOp") &&
+           std::all_of(inputs.begin(), inputs.end(),
+                       [&](const Link& input) { return input.is_control() || IsSteady(input); });
+  }
+
   Link Input(int id, int index) const { return flow_.inputs(id).at(index); }
 
   // Looks back through the nodes that pass a value on within one step.
@@ -69,7 +96,7 @@ class Analysis {
       const int id = Source(tensor);
       if (flow_.Is(id, "Enter")) {
         tensor = Input(id, 0);
-      } else if (IsCarried(id) && Source(Handed(id, true)) == id) {
+      } else if (PassesThrough(id)) {
         tensor = Handed(id, false);
       } else {
         return id;
@@ -85,13 +112,18 @@ class Analysis {
     return ir::DecodeInt(value.bytes.data(), value.dtype);
   }
 
-  std::optional<Counter> CounterOf(int merge) const {
+  Number Rise(int merge) const {
     if (!IsCarried(merge)) return std::nullopt;
     const int sum = Source(Handed(merge, true));
     if (!flow_.Is(sum, "AddV2") && !flow_.Is(sum, "Add")) return std::nullopt;
     const int own_side = Source(Input(sum, 0)) == merge ? 0 : 1;
-    const Number start = Constant(Handed(merge, false)), rise = Constant(Input(sum, 1 - own_side));
-    if (Source(Input(sum, own_side)) != merge || !start || !rise || *rise < 1) return std::nullopt;
+    const Number rise = Constant(Input(sum, 1 - own_side));
+    return Source(Input(sum, own_side)) == merge && rise && *rise >= 1 ? rise : std::nullopt;
+  }
+
+  std::optional<Counter> CounterOf(int merge) const {
+    const Number rise = Rise(merge), start = rise ? Constant(Handed(merge, false)) : std::nullopt;
+    if (!start) return std::nullopt;
     return Counter{*start, *rise};
   }
 
@@ -110,6 +142,12 @@ class Analysis {
 };
 
 }  // namespace
+
+bool IsCounted(const Dataflow& flow, int loop_condition) {
+  return Analysis(flow).IsCounted(loop_condition);
+}
+
+bool PassesThrough(const Dataflow& flow, int merge) { return Analysis(flow).PassesThrough(merge); }
 
 std::optional<int64_t> MostSteps(const Dataflow& flow, int loop_condition) {
   return Analysis(flow).MostSteps(loop_condition);

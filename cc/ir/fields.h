@@ -45,6 +45,7 @@ TF_OPENCL_FIELDS(ChainNode, "chain", batch, queries, keys, owns_keys, inner, out
 TF_OPENCL_FIELDS(ChainNode::Mask, "mask", truth, words);
 TF_OPENCL_FIELDS(ChainNode::Inner, "inner", scores, own, passing);
 TF_OPENCL_FIELDS(ChainNode::Outer, "outer", weights, passing, dtype);
+TF_OPENCL_FIELDS(LoopNode, "loop", steps, next, series, rows, group_rows);
 TF_OPENCL_FIELDS(PlaceholderNode, "placeholder", number, is_operand);
 TF_OPENCL_FIELDS(ConvolutionNode, "convolution", direction, batch, channels, features, groups,
                  window, parts);

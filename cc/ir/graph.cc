@@ -132,11 +132,15 @@ const Node* PrivateCopy(const Node* node) {
 }
 
 Nodes Ancestors(const Nodes& roots) {
+  return Ancestors(roots, [](const Node*) { return true; });
+}
+
+Nodes Ancestors(const Nodes& roots, const std::function<bool(const Node*)>& admit) {
   Nodes found;
   std::unordered_set<const Node*> seen;
   const auto visit = [&](const Nodes& nodes) {
     for (const Node* node : nodes) {
-      if (seen.insert(node).second) found.push_back(node);
+      if (seen.insert(node).second && admit(node)) found.push_back(node);
     }
   };
   visit(roots);
@@ -159,6 +163,17 @@ Nodes FormulasOf(const ChainNode& chain) {
   return formulas;
 }
 
+Nodes FormulasOf(const LoopNode& loop) {
+  Nodes formulas = loop.next;
+  formulas.insert(formulas.end(), loop.series.begin(), loop.series.end());
+  return formulas;
+}
+
+Nodes FormulasOf(const Node* node) {
+  if (const auto* loop = node->As<LoopNode>()) return FormulasOf(*loop);
+  return node->As<ChainNode>() ? FormulasOf(*node->As<ChainNode>()) : Nodes();
+}
+
 Users::Users(const Nodes& roots) : nodes_(Ancestors(roots)) {
   if (nodes_.empty()) return;
   users_.resize(nodes_.back()->id + 1);
@@ -173,6 +188,11 @@ const Node* ResultOf(const Node* call, int number) {
     const RoutineNode::Output& output = routine->outputs.at(number);
     return AddNode(ResultNode{number}, output.dtype, output.size, {call});
   }
+  if (const auto* loop = call->As<LoopNode>()) {
+    const Node* formula = FormulasOf(*loop).at(number);
+    const int64_t times = number < static_cast<int>(loop->next.size()) ? 1 : loop->steps;
+    return AddNode(ResultNode{number}, formula->dtype, NumElements({times, formula->size}), {call});
+  }
   const ChainNode& chain = *call->As<ChainNode>();
   const int64_t rows = chain.batch * chain.own_size();
   if (number >= static_cast<int>(chain.outer.size())) {
@@ -180,6 +200,15 @@ const Node* ResultOf(const Node* call, int number) {
   }
   const ChainNode::Outer& outer = chain.outer[number];
   return AddNode(ResultNode{number}, outer.dtype, rows * outer.passing.dim(2), {call});
+}
+
+const Node* InitialOf(const Node* call, int number) {
+  int operand = -1;
+  if (const auto* routine = call->As<RoutineNode>())
+    operand = routine->outputs.at(number).initial_operand;
+  if (const auto* loop = call->As<LoopNode>(); loop && number < static_cast<int>(loop->next.size()))
+    operand = number;
+  return operand < 0 ? nullptr : call->operands[operand];
 }
 
 Nodes Rewrite(const Nodes& roots, const std::function<const Node*(const Node*)>& replace) {

@@ -39,6 +39,7 @@ class Graph {
   // Attributes the nodes that follow to the user's op of this name.
   void BeginOp(std::string name);
   void ResumeOp(int origin) { origin_ = origin; }
+  int origin() const { return origin_; }
   const std::string& OpName(int origin) const { return op_names_[origin]; }
 
  private:
@@ -55,14 +56,20 @@ Value Input(const InputNode& input, DType dtype, Dims shape);
 // own.
 const Node* PrivateCopy(const Node* node);
 
-// A result of a routine or a chain.
+// A result of a routine, a chain or a loop.
 const Node* ResultOf(const Node* call, int number);
+// The operand of `call` in whose memory the result comes about. Null if it has memory of its own.
+const Node* InitialOf(const Node* call, int number);
 
-// All the nodes that a chain names.
+// All the nodes that a chain or a loop names. Any other node names none.
 Nodes FormulasOf(const ChainNode& chain);
+Nodes FormulasOf(const LoopNode& loop);
+Nodes FormulasOf(const Node* node);
 
 // The roots and all that they depend on, operands first.
 Nodes Ancestors(const Nodes& roots);
+// The same, as far as `admit` allows. It is asked once for each node that is reached.
+Nodes Ancestors(const Nodes& roots, const std::function<bool(const Node*)>& admit);
 
 // Who reads each ancestor of some roots.
 class Users {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "cc/ir/graph.h"
 #include "cc/ir/ir.h"
 #include "cc/ir/overwrite.h"
 
@@ -128,10 +129,8 @@ class Changes {
 // Whether routines, such as a scatter, make the value from their own copy of the input.
 bool StartsAs(const Node* input, const Node* value) {
   while (const auto* result = value->As<ResultNode>()) {
-    const auto* routine = value->operands[0]->As<RoutineNode>();
-    const int initial = routine ? routine->outputs[result->output].initial_operand : -1;
-    if (initial < 0) return false;
-    value = value->operands[0]->operands[initial];
+    value = InitialOf(value->operands[0], result->output);
+    if (!value) return false;
   }
   return value->As<CopyNode>() && value->As<CopyNode>()->tag != 0 && value->operands[0] == input;
 }

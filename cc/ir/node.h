@@ -206,6 +206,19 @@ struct ChainNode {
   const Node* reach = nullptr;
 };
 
+// Computes its formulas `steps` times. The first operands are the initial values of its states, for
+// which their placeholders stand in each step. The other placeholder is the step's number, an
+// int32. Its results are the last value of each state, and then each series: one formula's values
+// in all steps, stacked.
+struct LoopNode {
+  int64_t steps;
+  std::vector<const Node*> next;  // For each state, what the next step gets.
+  std::vector<const Node*> series;
+  // If not 0, whatever depends on a state consists of so many rows, which never meet. One kernel
+  // then runs all steps, and each of its work-groups owns `group_rows`.
+  int64_t rows = 0, group_rows = 0;
+};
+
 // In a formula, one of the operands of the node that has the formula, or else one of the values
 // that this node supplies.
 struct PlaceholderNode {
@@ -238,7 +251,7 @@ struct OverwriteNode {
   Dims box;
 };
 
-// A result of the routine or chain that is operand 0.
+// A result of the routine, chain or loop that is operand 0.
 struct ResultNode {
   int output;
 };
@@ -257,14 +270,14 @@ struct Node {
   using Detail =
       std::variant<InputNode, ConstantNode, IotaNode, MapNode, ViewNode, ConcatNode, GatherNode,
                    ReduceNode, ProductNode, RoutineNode, ChainNode, PlaceholderNode,
-                   ConvolutionNode, OverwriteNode, ResultNode, CopyNode, ListNode>;
+                   ConvolutionNode, OverwriteNode, ResultNode, CopyNode, ListNode, LoopNode>;
 
   template <typename T>
   const T* As() const {
     return std::get_if<T>(&detail);
   }
   bool Is(MapOp op) const { return As<MapNode>() && As<MapNode>()->op == op; }
-  bool HasResults() const { return As<RoutineNode>() || As<ChainNode>(); }
+  bool HasResults() const { return As<RoutineNode>() || As<ChainNode>() || As<LoopNode>(); }
   int64_t bytes() const { return size * SizeOf(dtype); }
 
   Detail detail;

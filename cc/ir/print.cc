@@ -105,9 +105,12 @@ class Printer {
 
 std::string Print(const Computation& computation) {
   Nodes roots = computation.Roots();
-  for (const Node* node : Ancestors(roots)) {
-    if (!node->As<ChainNode>()) continue;
-    for (const Node* formula : FormulasOf(*node->As<ChainNode>())) roots.push_back(formula);
+  for (size_t done = 0; done < roots.size();) {
+    const Nodes latest(roots.begin() + done, roots.end());
+    done = roots.size();
+    for (const Node* node : Ancestors(latest)) {
+      for (const Node* formula : FormulasOf(node)) roots.push_back(formula);
+    }
   }
   for (const Computation::Update& update : computation.updates) roots.push_back(update.variable);
 

@@ -11,7 +11,7 @@ namespace {
 
 class NodeChecker {
  public:
-  // `owner` is the chain in whose formulas the node stands, if any.
+  // `owner` is the chain or loop in whose formulas the node stands, if any.
   NodeChecker(const Node& node, const Node* owner) : node_(node), owner_(owner) {}
 
   void operator()(const InputNode& input) const {
@@ -110,9 +110,17 @@ class NodeChecker {
   void operator()(const ChainNode& chain) const {
     Check(!chain.inner.empty() && !chain.outer.empty() && !chain.logits == !chain.softmax,
           "a chain is complete");
-    for (const Node* part : Ancestors(FormulasOf(chain))) {
-      std::visit(NodeChecker(*part, &node_), part->detail);
+    CheckFormulas();
+  }
+  void operator()(const LoopNode& loop) const {
+    Check(loop.steps > 0 && loop.next.size() <= node_.operands.size(), "a loop is complete");
+    for (size_t i = 0; i < loop.next.size(); ++i) {
+      Check(loop.next[i]->dtype == At(i).dtype && loop.next[i]->size == At(i).size,
+            "a state keeps its type and size");
     }
+    Check(loop.rows == 0 || (loop.group_rows > 0 && loop.rows % loop.group_rows == 0),
+          "work-groups share a loop's rows evenly");
+    CheckFormulas();
   }
   void operator()(const PlaceholderNode& placeholder) const {
     Expect(0);
@@ -147,7 +155,7 @@ class NodeChecker {
   void operator()(const ResultNode& result) const {
     Expect(1);
     Check(At(0).HasResults() && ResultOf(&At(0), result.output) == &node_,
-          "a result is as its routine or chain describes it");
+          "a result is as its routine, chain or loop describes it");
   }
   void operator()(const CopyNode&) const {
     Expect(1);
@@ -158,6 +166,12 @@ class NodeChecker {
  private:
   const Node& At(size_t operand) const { return *node_.operands[operand]; }
   bool Keeps(size_t operand) const { return At(operand).dtype == node_.dtype; }
+
+  void CheckFormulas() const {
+    for (const Node* part : Ancestors(FormulasOf(&node_))) {
+      std::visit(NodeChecker(*part, &node_), part->detail);
+    }
+  }
 
   void Expect(size_t operands) const {
     Check(node_.operands.size() == operands, "a node has the operands that its kind takes");

@@ -9,6 +9,9 @@
 
 namespace tf_opencl::compiler {
 
+ir::Nodes DistributeLoops(const ir::Nodes& roots, const Target& target);
+ir::Nodes PruneLoops(const ir::Nodes& roots, const Target& target);
+ir::Nodes PlaceLoops(const ir::Nodes& roots, const Target& target);
 ir::Nodes SelectOverwrites(const ir::Nodes& roots, const Target& target);
 ir::Nodes ChooseConvolutions(const ir::Nodes& roots, const Target& target);
 ir::Nodes FuseAttention(const ir::Nodes& roots, const Target& target);

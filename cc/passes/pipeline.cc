@@ -7,6 +7,9 @@ namespace tf_opencl::compiler {
 
 const std::vector<Pass>& Pipeline() {
   static const auto& passes = *new std::vector<Pass>{
+      {"distribute_loops", DistributeLoops},
+      {"prune_loops", PruneLoops},
+      {"place_loops", PlaceLoops},
       {"select_overwrites", SelectOverwrites},
       {"choose_convolutions", ChooseConvolutions},
       {"fuse_attention", FuseAttention},

@@ -44,7 +44,8 @@ bool OpensGroup(const Node* anchor) {
 
 class Fuser {
  public:
-  explicit Fuser(const ir::Computation& computation) : graph_{Anchors(computation.Roots())} {
+  explicit Fuser(const ir::Computation& computation)
+      : graph_{Anchors(computation.Roots())}, is_repeated_(computation.is_repeated) {
     for (const auto& update : computation.updates) new_values_.insert(update.value);
     for (const Node* anchor : graph_.anchors.list()) Place(anchor);
     for (const Node* root : computation.Roots()) needed_.insert(root);
@@ -98,9 +99,8 @@ class Fuser {
       const Node* call = anchor->operands[0];
       group_of_[anchor] = GroupOf(call);
       graph_.groups[GroupOf(call)].members.push_back(anchor);
-      const auto* routine = call->As<ir::RoutineNode>();
-      const int initial = routine ? routine->outputs[result->output].initial_operand : -1;
-      if (initial >= 0) graph_.homes[anchor] = graph_.HomeOf(call->operands[initial]);
+      if (const Node* start = ir::InitialOf(call, result->output))
+        graph_.homes[anchor] = graph_.HomeOf(start);
       return;
     }
     if (ir::IsAssembled(anchor)) {
@@ -131,6 +131,8 @@ class Fuser {
         savings[siblings.rbegin()[i]] += bytes;
       }
     }
+    for (size_t i = 1; is_repeated_ && i <= std::min(graph_.groups.size(), kSiblingsTried); ++i)
+      savings.try_emplace(graph_.groups.size() - i, 0);
     int best = -1;
     for (const auto& [id, saving] : savings) {
       if ((best < 0 || saving >= savings[best]) && CanJoin(anchor, id)) best = id;
@@ -238,6 +240,7 @@ class Fuser {
   };
 
   FusedGraph graph_;
+  const bool is_repeated_;
   Dependencies order_;
   std::vector<Load> loads_;
   std::unordered_map<const Node*, int> group_of_;

@@ -14,8 +14,8 @@
 namespace tf_opencl::compiler {
 
 struct Group {
-  // The product, routine or chain, the first reduction, or a concatenation in place. Null if all
-  // members are element-wise.
+  // The product, routine, chain or loop, the first reduction, or a concatenation in place. Null if
+  // all members are element-wise.
   const ir::Node* head = nullptr;
   // The elements that the kernel visits. Beside a reduction, a member has either this size or
   // that of the result.
@@ -60,8 +60,9 @@ struct FusedGraph {
       return std::find(nodes.begin(), nodes.end(), node) != nodes.end();
     };
     if (ir::IsGiven(node)) return true;
-    // A chain computes all of its formulas, even what some other kernel stores.
-    if (group.HeadAs<ir::ChainNode>()) return holds(group.head->operands);
+    // A chain or a loop computes all of its formulas, even what some other kernel stores.
+    if (group.HeadAs<ir::ChainNode>() || group.HeadAs<ir::LoopNode>())
+      return holds(group.head->operands);
     return anchors.Contains(node) && !holds(group.members);
   }
 

@@ -131,7 +131,7 @@ def test_update_in_a_costly_branch_comes_before_the_next_read(sign):
 
 
 @pytest.mark.parametrize("layer", [keras.layers.LSTM, keras.layers.GRU])
-def test_recurrent_layer_is_unrolled(layer):
+def test_recurrent_layer_is_one_cluster(layer):
     def build():
         keras.utils.set_random_seed(0)
         recurrent = layer(4, recurrent_initializer="glorot_uniform", return_sequences=True)
@@ -150,14 +150,14 @@ def test_recurrent_layer_is_unrolled(layer):
 
 
 @pytest.mark.parametrize(
-    ("start", "advance", "is_unrolled"),
+    ("start", "advance", "is_recorded"),
     [
         (0, lambda i, step: i + 2, True),
-        (-600, lambda i, step: i + 1, False),
+        (-600, lambda i, step: i + 1, True),
         (0, lambda i, step: i + tf.cast(step % 200 == 199, tf.int32), False),
     ],
 )
-def test_loop_is_unrolled_only_if_its_counter_bounds_it(start, advance, is_unrolled):
+def test_loop_is_recorded_only_if_its_counter_bounds_it(start, advance, is_recorded):
     def function(h):
         def body(i, step, h, rows):
             h = tf.tanh(h @ (np.eye(2, dtype="f4") + 0.1))
@@ -166,12 +166,14 @@ def test_loop_is_unrolled_only_if_its_counter_bounds_it(start, advance, is_unrol
         first = start, 0, h, tf.TensorArray(tf.float32, 3, element_shape=h.shape)
         return tf.while_loop(lambda i, *_: i < 5, body, first)[3].stack()
 
-    assert (checked(lambda: function, normal(2, 2)).ops["Enter"] == 0) == is_unrolled
+    assert (checked(lambda: function, normal(2, 2)).ops["Enter"] == 0) == is_recorded
 
 
-def test_loop_that_depends_on_data_has_a_cluster_for_its_body():
+def test_loop_with_a_list_that_depends_on_data_has_a_cluster_for_its_body():
     def step(x):
-        return tf.while_loop(lambda y: tf.reduce_sum(y) < 100, lambda y: [y * 2 + 1], [x])
+        body = lambda y, saved: (y * 2 + 1, saved.write(0, y))
+        start = x, tf.TensorArray(tf.float32, 1)
+        return tf.while_loop(lambda y, _: tf.reduce_sum(y) < 100, body, start)[1].stack()
 
     seen = checked(lambda: step, np.abs(normal(5)))
     assert seen.ops[CLUSTER] == 2 and seen.ops["Enter"] > 0

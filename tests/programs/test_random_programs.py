@@ -2,10 +2,12 @@
 
 import pytest
 
+from .random_loops import run_loop
 from .random_programs import as_function, in_session
-from .stock import assert_as_stock
+from .stock import OURS, Process, assert_as_stock
 
 QUICK_SEEDS, SEEDS = 2, 60
+QUICK_LOOPS, LOOPS = 3, 150
 
 
 @pytest.mark.parametrize("writes", [False, True], ids=["gradients", "writes"])
@@ -16,6 +18,28 @@ QUICK_SEEDS, SEEDS = 2, 60
 )
 def test_random_program(seed, way, writes):
     assert_as_stock(way, seed, writes, rtol=1e-3, atol=1e-4)
+
+
+@pytest.fixture(scope="module", params=["own", "gpu"])
+def ours(request):
+    """Only a GPU's kernels run all steps of a loop in one launch."""
+    if request.param == "own":
+        yield OURS
+    else:
+        with Process(with_package=True, TF_OPENCL_DEVICE_CLASS="gpu") as process:
+            yield process
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [pytest.param(s, marks=[pytest.mark.slow] * (s >= QUICK_LOOPS)) for s in range(LOOPS)],
+)
+def test_random_loop(seed, ours):
+    assert_as_stock(run_loop, seed, rtol=1e-3, atol=1e-3, ours=ours)
+
+
+def test_work_groups_of_a_loop_keep_to_their_own_rows(ours):
+    assert_as_stock(run_loop, 9, rtol=1e-3, atol=1e-3, ours=ours)
 
 
 def test_a_loop_that_tensorflow_has_half_removed():

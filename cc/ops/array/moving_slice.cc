@@ -42,8 +42,8 @@ Value SliceThatMoves(OpCall& call) {
   return *std::min_element(sizes.begin(), sizes.end()) < 0 ? Value() : SliceAt(x, begin, sizes);
 }
 
-Value SubscriptThatMoves(OpCall& call) {
-  const Value x = call.Input(0), begin = call.Input(1), end = call.Input(2), steps = call.Input(3);
+std::optional<MovingBox> SubscriptThatMoves(OpCall& call, const Value& x) {
+  const Value begin = call.Input(1), end = call.Input(2), steps = call.Input(3);
   if (!IsWorthMoving(x, {begin, end}) || begin.rank() != 1 || begin.size() == 0 ||
       begin.size() >= 32 || end.shape() != begin.shape() || steps.shape() != begin.shape() ||
       SizeOf(begin.dtype()) < 4 || call.Ints(3) != Dims(begin.size(), 1)) {
@@ -86,7 +86,7 @@ Value SubscriptThatMoves(OpCall& call) {
       shape.push_back(size);
     }
   }
-  return Reshape(SliceAt(x, starts, sizes), JoinDims({shape, SubDims(sizes, axis)}));
+  return MovingBox{starts, sizes, JoinDims({shape, SubDims(sizes, axis)})};
 }
 
 }  // namespace tf_opencl::ops

@@ -148,14 +148,20 @@ Value Overwrite(const Value& x, const Subscript& subscript, const Value& value) 
 }
 
 Value StridedSlice(OpCall& call) {
-  if (const Value box = SubscriptThatMoves(call)) return box;
   Value x = call.Input(0);
+  if (const auto box = SubscriptThatMoves(call, x))
+    return Reshape(SliceAt(x, box->starts, box->sizes), box->shape);
   const Subscript subscript = ReadSubscript(call, x.shape());
   return Reshape(Slice(x, subscript.begin, subscript.sizes, subscript.steps), subscript.shape);
 }
 
 Value StridedSliceGrad(OpCall& call) {
   const Dims shape = ReadShape(call, 0, "shape");
+  const Value zeros = Zeros(shape, call.Input(4).dtype());
+  if (const auto box = SubscriptThatMoves(call, zeros)) {
+    RequireShape(call.Input(4), box->shape, "dy");
+    return OverwriteAt(zeros, box->starts, Reshape(call.Input(4), box->sizes));
+  }
   const Subscript subscript = ReadSubscript(call, shape);
   RequireShape(call.Input(4), subscript.shape, "dy");
   return Embed(call.Input(4), subscript, shape);

@@ -1,5 +1,6 @@
 // Tensor lists that begin and end inside one cluster, as those of a recurrent layer do. They are
-// lists of lazy values, and cost no launch.
+// lists of lazy values, and cost no launch. cc/executor/loop_lists.h has the same ops for all steps
+// of a loop at once.
 
 #include <algorithm>
 
@@ -10,8 +11,6 @@ namespace tf_opencl::ops {
 namespace {
 
 using PartialShape = std::optional<Dims>;
-
-std::shared_ptr<const Value> Item(const Value& x) { return std::make_shared<const Value>(x); }
 
 PartialShape ShapeInput(OpCall& call, int index) {
   const Dims sizes = call.Ints(index);
@@ -41,7 +40,7 @@ bool IsKnown(const PartialShape& shape) {
 Value Unset(OpCall& call, const List& list, int hint) {
   PartialShape shape = Merge(list.element_shape, ShapeInput(call, hint));
   for (const auto& item : list.items) {
-    if (item && !IsKnown(shape)) shape = Merge(shape, item->shape());
+    if (item && !IsKnown(shape)) shape = Merge(shape, item.shape());
   }
   Require(IsKnown(shape),
           "Trying to read an uninitialized tensor but element_shape is not fully defined");
@@ -51,10 +50,10 @@ Value Unset(OpCall& call, const List& list, int hint) {
 Value Get(OpCall& call, const List& list, int64_t index, int hint) {
   Require(index >= 0 && index < static_cast<int64_t>(list.items.size()),
           "Trying to access element ", index, " in a list with ", list.items.size(), " elements.");
-  return list.items[index] ? *list.items[index] : Unset(call, list, hint);
+  return list.items[index] ? list.items[index].value() : Unset(call, list, hint);
 }
 
-std::shared_ptr<const Value> ItemFor(const List& list, const Value& x) {
+Item ItemFor(const List& list, const Value& x) {
   Merge(list.element_shape, x.shape());
   return Item(x);
 }
@@ -73,7 +72,9 @@ Results FromTensor(OpCall& call) {
   const Value x = call.Input(0);
   RequireMinRank(x, 1, "tensor");
   List list{ShapeInput(call, 1)};
-  for (int64_t i = 0; i < x.dim(0); ++i) list.items.push_back(ItemFor(list, Pick(x, 0, i)));
+  if (x.dim(0) > 0) Merge(list.element_shape, SubDims(x.shape(), 1));
+  const Item whole(x);
+  for (int64_t i = 0; i < x.dim(0); ++i) list.items.push_back(whole.Row(i));
   return HandleOf(list);
 }
 
@@ -110,9 +111,10 @@ Results StackItems(OpCall& call) {
   Require(expected == -1 || expected == count, "Operation expected a list with ", expected,
           " elements but got a list with ", count, " elements.");
   if (count == 0) return SliceAxis(ExpandDims(Unset(call, list, 1), 0), 0, 0, 0);
-  Values items;
-  for (int64_t i = 0; i < count; ++i) items.push_back(Get(call, list, i, 1));
-  return Stack(items, 0);
+  Items items = list.items;
+  if (std::count(items.begin(), items.end(), Item()))
+    std::replace(items.begin(), items.end(), Item(), Item(Unset(call, list, 1)));
+  return StackOf(items);
 }
 
 Results Length(OpCall& call) {
@@ -126,8 +128,11 @@ Results ElementShape(OpCall& call) {
 
 Results ZerosLikeList(OpCall& call) {
   List list = ListOf(call.Input(0));
-  for (auto& item : list.items) {
-    if (item && !IsZeros(*item)) item = Item(Zeros(item->shape(), item->dtype()));
+  Item zeros;
+  for (Item& item : list.items) {
+    if (item.IsBlank()) continue;
+    if (!zeros || zeros.shape() != item.shape()) zeros = Item(Zeros(item.shape(), item.dtype()));
+    item = zeros;
   }
   return HandleOf(list);
 }
@@ -139,16 +144,7 @@ Results AddLists(OpCall& call) {
     Require(list.items.size() == sum.items.size(),
             "Trying to add two lists of tensors with different lengths.");
     sum.element_shape = Merge(sum.element_shape, list.element_shape);
-    for (size_t i = 0; i < sum.items.size(); ++i) {
-      const auto& term = list.items[i];
-      auto& total = sum.items[i];
-      // The gradient of a loop adds a list with one item that isn't zero in each step.
-      if (!total || (term && IsZeros(*total))) {
-        total = term;
-      } else if (term && !IsZeros(*term)) {
-        total = Item(Cast(*total + *term, total->dtype()));
-      }
-    }
+    sum.items = SumOf(std::move(sum.items), list.items);
   }
   return HandleOf(sum);
 }

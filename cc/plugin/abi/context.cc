@@ -75,6 +75,18 @@ int Context::num_inputs() const { return Unwrap(*this).num_inputs(); }
 int Context::num_outputs() const { return Unwrap(*this).num_outputs(); }
 Tensor Context::Input(int index) const { return Tensor(Unwrap(*this).input(index)); }
 
+bool Context::MayOverwrite(int index) const {
+  tf::OpKernelContext& context = Unwrap(*this);
+  const tf::Tensor& input = context.input(index);
+  return context.forward_input(index, tf::OpKernelContext::Params::kNoReservation, input.dtype(),
+                               input.shape(), tf::DEVICE_MEMORY, {}) != nullptr;
+}
+
+bool Context::IsCancelled() const {
+  auto* manager = Unwrap(*this).cancellation_manager();
+  return manager && manager->IsCancelled();
+}
+
 ir::DType Context::OutputType(int index) const {
   return static_cast<ir::DType>(Unwrap(*this).expected_output_dtype(index));
 }

@@ -44,7 +44,10 @@ class Context {
   int num_inputs() const;
   int num_outputs() const;
   Tensor Input(int index) const;
+  // Whether an input is on the device, and nobody else holds it. Ask before taking it.
+  bool MayOverwrite(int index) const;
   ir::DType OutputType(int index) const;
+  bool IsCancelled() const;
 
   Tensor Allocate(ir::DType dtype, const ir::Dims& shape, Memory memory) const;
   Tensor CopyOf(const Tensor& tensor, Memory memory) const;

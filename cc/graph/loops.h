@@ -1,0 +1,28 @@
+// TensorFlow's loops: which a cluster may take whole, and how their nodes lie.
+
+#ifndef TF_OPENCL_CC_GRAPH_LOOPS_H_
+#define TF_OPENCL_CC_GRAPH_LOOPS_H_
+
+#include "cc/graph/dataflow.h"
+#include "cc/graph/support.h"
+
+namespace tf_opencl::graph {
+
+// Whether the loop of this LoopCond is sure to end, and either its steps look so alike that they
+// can be recorded as one, or they are few enough to unroll.
+bool IsWorthRecording(const Dataflow& flow, const Support& support, int loop_condition);
+
+// A loop's nodes in the order in which one step runs them.
+std::vector<int> InLoopOrder(const Dataflow& flow, int frame);
+
+// The same nodes. Where a loop computes on one device alone, what only hands its values on goes
+// there too. TensorFlow leaves that with an argument on the CPU, and then runs the loop on both in
+// step.
+GraphDef GatherLoops(const Dataflow& flow, const std::string& device_type);
+
+bool IsListOp(const NodeDef& node);
+bool IsProduct(const NodeDef& node);
+
+}  // namespace tf_opencl::graph
+
+#endif  // TF_OPENCL_CC_GRAPH_LOOPS_H_
