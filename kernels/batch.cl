@@ -24,7 +24,7 @@ typedef struct {
   Params params;
 } Job;
 
-__kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void ENTRY(
+__kernel KERNEL_ATTRIBUTES __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void ENTRY(
     SLAB_PARAMETERS, __global const char* table, ulong jobs_at, ulong owners_at, ulong skipped) {
   DECLARE_SHARED
   const ulong group = skipped + get_group_id(0);

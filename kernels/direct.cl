@@ -2,7 +2,7 @@
 
 #define ADDRESS(i) (s##i + p.wide[i])
 
-__kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void ENTRY(
+__kernel KERNEL_ATTRIBUTES __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void ENTRY(
     SLAB_PARAMETERS const Params p) {
   DECLARE_SHARED
   CALL_BODY(get_group_id(0));

@@ -7,6 +7,9 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// A file of vendor/ may define this anew.
+#define KERNEL_ATTRIBUTES
+
 // The remainder tells the compiler the range.
 #define item_id() ((uint)get_local_id(0) % GROUP_SIZE)
 

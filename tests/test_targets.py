@@ -17,7 +17,8 @@ from tf_opencl.benchmarks.cases import MatMul
 from tf_opencl.benchmarks.measure import PRECISIONS
 from tf_opencl.benchmarks.opencl import OpenCL, record
 
-FAMILIES = "generic cpu hopper ampere gcn rdna2 rdna3 rdna4 cdna3 gen9 xe-lp xe-hpg xe2 mali"
+FAMILIES = """generic cpu hopper ampere gcn vega20 rdna1 rdna2 rdna3 rdna4 cdna1 cdna2 cdna3
+    gen9 xe-lp xe-lpg xe-hpg xe2 mali"""
 
 
 def command(*words, **environment):

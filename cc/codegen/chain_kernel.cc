@@ -147,8 +147,9 @@ void OfferSizes(KernelWriter& kernel, SkeletonWriter& skeleton, const ir::ChainN
   skeleton.Offer("TILE_M", tiling.own);
   skeleton.Offer("TILE_N", tiling.passing);
   skeleton.Offer("ITEM_ROWS", tiling.item_rows);
-  skeleton.Offer("TEAM", tiling.GroupSize() * tiling.item_rows / tiling.own);
-  skeleton.Offer("DEPTH", PaddedDepth(chain));
+  skeleton.Offer("TEAM", tiling.team);
+  skeleton.Offer("DEPTH", tiling.depth);
+  skeleton.Offer("KEEPS_OWN", int{tiling.keeps_own});
   skeleton.Offer("INNER", chain.inner.size());
   skeleton.Offer("OUTER", chain.outer.size());
   skeleton.Offer("PASSING_MATRICES", PassingMatrices(chain).size());
@@ -168,7 +169,6 @@ void OfferUnit(SkeletonWriter& skeleton, const ChainTiling& tiling, ir::DType dt
   skeleton.Offer("SUBTILE_M", tiling.own * unit.lanes / tiling.GroupSize());
   skeleton.Offer("SUBTILE_N", tiling.passing);
   skeleton.Offer("IS_FLOAT16", int{dtype == ir::DType::kFloat16});
-  skeleton.Offer("IS_BFLOAT16", int{dtype == ir::DType::kBfloat16});
   if (!unit.reads_local_memory) return;
   OfferWgmma(skeleton, "MULTIPLY_OWN", unit, dtype, tiling.passing, {false, true, true});
   OfferWgmma(skeleton, "MULTIPLY_WEIGHTS", unit, dtype, line, {true, true, false});
@@ -184,12 +184,13 @@ KernelCode WriteChainKernel(KernelWriter& kernel) {
   SkeletonWriter skeleton(kernel);
   skeleton.Offer("STORED", StorageType(dtype));
   skeleton.Offer("WIDEN(x)", FromStorage("(x)", dtype));
+  skeleton.Offer("NARROW(x)", ToStorage("(x)", dtype));
   OfferSizes(kernel, skeleton, chain, tiling);
   if (form.unit) OfferUnit(skeleton, tiling, dtype);
 
   skeleton.Include("attention/tile");
   DeclareOperands(kernel, chain);
-  skeleton.Include(form.layout);
+  skeleton.IncludeLayout(form, tiling.local_bytes);
   skeleton.Include(form.chain);
   DeclareWeights(kernel, chain);
   DeclareStores(kernel, skeleton, chain);

@@ -75,9 +75,11 @@ StoreShape OfferStores(SkeletonWriter& skeleton, const Group& group, const Probl
   StoreShape shape{1, 1, 1};
   if (tiling.form->kind != Form::Kind::kCpu)
     shape = {is_short ? 4 : 2, 1, sizes.n % 4 == 0 ? 4 : 1};
-  if (tiling.form->unit) {
+  if (tiling.form->unit && stores_halves && sizes.n % 8 == 0) shape.width = 8;
+  if (tiling.form->block()) {
+    shape.rows /= 2;  // Most of the sums are still in registers.
+  } else if (tiling.form->unit) {
     shape.row_step = tiling.height() / shape.rows;
-    if (stores_halves && sizes.n % 8 == 0) shape.width = 8;
   }
   skeleton.Offer("EPILOGUE_IS_SHORT", int{is_short});
   skeleton.Offer("STORE_ROWS", shape.rows);
@@ -170,7 +172,7 @@ KernelCode WriteProductKernel(KernelWriter& kernel) {
 
   DeclareEpilogue(kernel, OfferStores(skeleton, kernel.group(), problem, tiling));
   skeleton.Include("product/tile");
-  skeleton.Include(form.layout);
+  skeleton.IncludeLayout(form, tiling.LocalBytes(problem.dtype));
   for (int side : {left, right})
     IncludeLoader(kernel, skeleton, tiling, side, problem.access[side]);
   skeleton.Include(form.multiply);

@@ -77,6 +77,19 @@ void SkeletonWriter::OfferUnit(const MatrixUnit& unit, ir::DType dtype) {
   offers_.insert(unit.macros.begin(), unit.macros.end());
   Offer("INSTRUCTION", StrCat('"', unit.instructions.at(dtype), '"'));
   Offer("UNITS_READ_LOCAL_MEMORY", int{unit.reads_local_memory});
+  Offer("IS_BFLOAT16", int{dtype == ir::DType::kBfloat16});
+  if (!unit.block) return;
+  const Block& block = *unit.block;
+  Offer("IS_EMULATED", int{kernel_.target().emulates_blocks});
+  Offer("WAVE_LANES", unit.lanes);
+  Offer("BLOCK_ROWS", block.rows);
+  Offer("BLOCK_COLUMNS", block.columns);
+  Offer("BLOCK_K", block.depth);
+  Offer("BLOCK_SUMS", block.rows * block.columns / unit.lanes);
+  Offer("ROW_WORDS", block.row_words);
+  Offer("COLUMN_WORDS", block.column_words);
+  Offer("ROW_CHUNK", block.row_chunk);
+  Offer("COLUMN_CHUNK", block.column_chunk);
 }
 
 void SkeletonWriter::Include(std::string_view file, const Parameters& own) {
@@ -100,14 +113,22 @@ void SkeletonWriter::Include(const Files& files) {
   for (std::string_view file : files) Include(file);
 }
 
+void SkeletonWriter::IncludeLayout(const Form& form, int64_t local_bytes) {
+  Include(form.layout);
+  if (form.block() && kernel_.target().emulates_blocks)
+    Include("blocks/emulated", {{"BOARD_BYTE", StrCat(local_bytes)}});
+}
+
 KernelCode SkeletonWriter::Finish(const std::string& name, const std::string& entry,
-                                  const std::string& where, const Form& form, const Grid& grid,
+                                  const std::string& where, const Form& form, Grid grid,
                                   int resident_groups) {
+  if (const Block* block = form.block(); block && kernel_.target().emulates_blocks)
+    grid.local_bytes += grid.group_size * (block->row_words + block->column_words) * 4;
   KernelCode code =
       kernel_.Finish(StrCat(name, "_", form.name),
                      {Call{entry, {"KERNEL_ARGUMENTS", where, "(__local uchar*)shared"}}}, grid);
   code.batchable = false;
-  if (const MatrixUnit* unit = form.unit) {
+  if (const MatrixUnit* unit = form.unit; unit && !unit->block) {
     std::vector<BinaryEdit>& edits = code.body.binary_edits = unit->edits;
     edits.insert(edits.begin(), unit->retarget);
     edits.push_back(

@@ -53,10 +53,13 @@ class SkeletonWriter {
   // `own` are further offers, which end with this inclusion.
   void Include(std::string_view file, const Parameters& own = {});
   void Include(const Files& files);
+  // With the emulation of its instruction, if the target has that. Its board lies after the form's
+  // own `local_bytes`, and Finish makes room for it.
+  void IncludeLayout(const Form& form, int64_t local_bytes);
 
   // Calls `entry` with KERNEL_ARGUMENTS, `where` and the local memory.
   KernelCode Finish(const std::string& name, const std::string& entry, const std::string& where,
-                    const Form& form, const Grid& grid, int resident_groups);
+                    const Form& form, Grid grid, int resident_groups);
 
  private:
   KernelWriter& kernel_;

@@ -162,8 +162,11 @@ Target ExampleTarget(const Family& family) {
   Target target(family, family.example);
   for (const Form* form : family.matrix_forms) {
     for (const auto& [dtype, instruction] : form->unit->instructions) {
-      if (const auto largest = LargestTiling(*form, dtype, family.core_local_memory))
+      if (form->block()) {
+        target.proven_local_bytes[{form, dtype}] = target.chip.local_memory;
+      } else if (const auto largest = LargestTiling(*form, dtype, family.core_local_memory)) {
         target.proven_local_bytes[{form, dtype}] = largest->LocalBytes(dtype);
+      }
     }
   }
   return target;

@@ -96,7 +96,7 @@ bool TakesEdits(runtime::Device& device, const compiler::Form& form) {
 
 int64_t Probe(runtime::Device& device, const Target& target, const compiler::Form& form,
               ir::DType dtype) {
-  if (!TakesEdits(device, form)) return 0;
+  if (!form.block() && !TakesEdits(device, form)) return 0;
   // The driver may allow more local memory than it reports.
   for (int64_t limit : {INT64_MAX, target.chip.local_memory}) {
     const std::optional<Tiling> largest = LargestTiling(form, dtype, limit);

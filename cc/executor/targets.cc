@@ -9,6 +9,7 @@
 
 #include "cc/base/arithmetic.h"
 #include "cc/base/settings.h"
+#include "cc/executor/block_probe.h"
 #include "cc/executor/probes.h"
 #include "cc/ir/graph.h"
 #include "cc/runtime/compiler_quirks.h"
@@ -105,8 +106,12 @@ Target TargetFor(runtime::Device& device, bool allow_tf32, const ir::Computation
 void AddMatrixUnits(runtime::Device& device, ir::DType dtype, Target& target) {
   if (!target.allow_matrix_units) return;
   for (const compiler::Form* form : target.family->matrix_forms) {
-    if (form->unit->instructions.count(dtype))
+    if (!form->unit->instructions.count(dtype)) continue;
+    if (form->block()) {
+      AddBlockForm(device, *form, dtype, target);
+    } else {
       target.proven_local_bytes[{form, dtype}] = ProvenLocalBytes(device, target, *form, dtype);
+    }
   }
 }
 

@@ -22,6 +22,11 @@ TEST_CASE("chips are known by the names that drivers give them") {
       {kAmd, "gfx803", "gcn"},
       {kAmd, "Ellesmere", "gcn"},
       {kAmd, "gfx90c:xnack-", "gcn"},
+      {kAmd, "gfx906:sramecc+:xnack-", "vega20"},
+      {kAmd, "gfx908:sramecc+:xnack-", "cdna1"},
+      {kAmd, "gfx90a:sramecc+:xnack-", "cdna2"},
+      {kAmd, "gfx1010:xnack-", "rdna1"},
+      {kAmd, "gfx1012:xnack-", "rdna2"},
       {kAmd, "gfx942:sramecc+:xnack-", "cdna3"},
       {kAmd, "gfx1030", "rdna2"},
       {kAmd, "gfx1151", "rdna3"},
@@ -33,6 +38,9 @@ TEST_CASE("chips are known by the names that drivers give them") {
       {kIntel, "Intel(R) UHD Graphics 770", "xe-lp"},
       {kIntel, "Intel(R) Iris(R) Xe Graphics", "xe-lp"},
       {kIntel, "Intel(R) Arc(TM) A770 Graphics", "xe-hpg"},
+      {kIntel, "Intel(R) Arc(TM) Pro A60 Graphics", "xe-hpg"},
+      {kIntel, "Intel(R) Arc(TM) 140T GPU", "xe-hpg"},
+      {kIntel, "Intel(R) Arc(TM) Graphics", "xe-lpg"},
       {kIntel, "Intel(R) Arc(TM) B580 Graphics", "xe2"},
       {kIntel, "Intel(R) Arc(TM) 140V GPU", "xe2"},
       {"ARM Platform", "Mali-G610 r0p0", "mali"},
@@ -46,7 +54,7 @@ TEST_CASE("chips are known by the names that drivers give them") {
 
 TEST_CASE("a name may have any case, and a wrong one gets the list") {
   CHECK(FamilyNamed("Xe-HPG").name == "xe-hpg");
-  CHECK_THROWS_WITH_AS(FamilyNamed("rdna"), doctest::Contains("rdna3, rdna2"), Error);
+  CHECK_THROWS_WITH_AS(FamilyNamed("rdna"), doctest::Contains("rdna4, rdna3"), Error);
 }
 
 }  // namespace

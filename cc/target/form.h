@@ -5,6 +5,7 @@
 #define TF_OPENCL_CC_TARGET_FORM_H_
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,10 +40,27 @@ struct Pace {
   int full_group = 0;
 };
 
+// An instruction that fits kernels/blocks/layout.cl, which explains the sizes.
+struct Block {
+  int rows, columns, depth;
+  int row_words, column_words;  // That a lane has of each fragment.
+  int row_chunk, column_chunk;  // Of the stacks that they are read from.
+  int registers;                // That a work-item may take.
+  int least_resident;           // The work-items that a core should have room for in attention.
+  // For the preprocessor: whether a driver's compiler has the instruction.
+  const char* condition;
+};
+
+// No work-group that multiplies blocks is larger, and an emulation takes at most so much more local
+// memory.
+constexpr int kMaxBlockGroup = 256;
+constexpr int kMaxBoardBytes = 16 << 10;
+
 struct MatrixUnit {
   // The operand types that it takes, each with the name of its instruction.
   std::map<ir::DType, std::string> instructions;
-  int lanes;  // The work-items that hold a subtile together.
+  int lanes;                   // The work-items that hold a subtile together.
+  std::optional<Block> block;  // Without one, the unit is NVIDIA's, and the rest describes it.
   // Tiles lie in local memory as lines of this size, so it also sets tile_k.
   int line_bytes;
   // It takes operands straight from local memory, a whole line of columns at a time. Of 32-bit ones
@@ -63,6 +81,8 @@ using Files = std::vector<std::string_view>;
 struct Form {
   // Who computes a tile: one work-item, a work-group, or a work-group's matrix units.
   enum class Kind { kCpu, kPortable, kMatrix };
+
+  const Block* block() const { return unit && unit->block ? &*unit->block : nullptr; }
 
   std::string name;  // Stands in tuning tables, and in the names of kernels.
   Kind kind;

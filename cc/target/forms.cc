@@ -78,7 +78,7 @@ const Form& PortableForm() {
                 /*layout=*/{},
                 "product/portable_loader",
                 {"product/subtile", "product/portable"},
-                {"attention/portable"}};
+                {"attention/pairs", "attention/portable"}};
   return form;
 }
 
@@ -123,7 +123,7 @@ const Form& MmaForm() {
                 {"vendor/nvidia"},
                 "product/matrix_loader",
                 {"vendor/nvidia_mma", "product/multiply_mma", "product/matrix"},
-                {"vendor/nvidia_mma", "attention/matrix", "attention/mma"},
+                {"attention/pairs", "vendor/nvidia_mma", "attention/matrix", "attention/mma"},
                 new MatrixUnit(PtxUnit("mma.sync.aligned.m16n8k", ".row.col", ".f32"))};
   return form;
 }
@@ -151,7 +151,7 @@ const Form& WgmmaForm() {
                 {"vendor/nvidia"},
                 "product/matrix_loader",
                 {"vendor/nvidia_wgmma", "product/multiply_wgmma", "product/matrix"},
-                {"vendor/nvidia_wgmma", "attention/matrix", "attention/wgmma"},
+                {"attention/pairs", "vendor/nvidia_wgmma", "attention/matrix", "attention/wgmma"},
                 new MatrixUnit(WgmmaUnit())};
   return form;
 }

@@ -16,6 +16,14 @@ const Form& UnstagedForm();
 // NVIDIA's.
 const Form& MmaForm();
 const Form& WgmmaForm();
+// AMD's, for RDNA3, RDNA4, CDNA, and chips that have only packed dot products.
+const Form& Wmma3Form();
+const Form& Wmma4Form();
+const Form& MfmaForm();
+const Form& Dot2Form();
+// Intel's, by the size of their subgroups.
+const Form& Dpas8Form();
+const Form& Dpas16Form();
 
 }  // namespace tf_opencl::compiler
 

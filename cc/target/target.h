@@ -40,6 +40,8 @@ struct Target {
   // What probes, the tuner and the driver's compiler have found.
   std::map<std::pair<const Form*, ir::DType>, int64_t> proven_local_bytes;
   std::shared_ptr<const TuningTable> tuning;
+  // The device stands in for a family whose instruction it lacks.
+  bool emulates_blocks = false;
   // For kernels that can't have the work-group which they ask for, by Program::Launch::kernel_id.
   std::map<size_t, int> group_limits;
 

@@ -1,6 +1,7 @@
 // What the forms of a chain share. A work-group owns TILE_M rows of the outputs, and takes the
 // passing axis in steps of TILE_N. Each ITEM_ROWS rows belong to a TEAM of work-items, among
-// which their columns are dealt out in pairs: those of the scores, and those of the outputs.
+// which their columns are dealt out in pairs: those of the scores, and those of the outputs. The
+// form says how, by `member` and `pair_number`.
 //
 // Parameters: ITEM_ROWS, STORED, TEAM, TILE_N
 
@@ -18,7 +19,3 @@ typedef struct {
   idx stride;
   idx depth;
 } Matrix;
-
-INLINE int member(void) { return item_id() % TEAM; }
-// The number of a work-item's pair among all pairs of its row.
-INLINE int pair_number(int pair) { return pair * TEAM + member(); }

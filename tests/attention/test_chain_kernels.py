@@ -1,5 +1,7 @@
 """Each form of the attention kernels that this device can run, against NumPy."""
 
+import os
+
 import ml_dtypes  # noqa: F401  (Gives NumPy the name bfloat16.)
 import numpy as np
 import pytest
@@ -13,6 +15,8 @@ slow_on_cpu = () if ON_GPU else pytest.mark.slow
 
 # A name that none of the device's tilings starts with gets the default one.
 TILINGS = ["chain portable", *(["chain", "chain mma"] if ON_GPU else [])]
+if "TF_OPENCL_TARGET" in os.environ:
+    TILINGS = ["chain"]
 # Of the error's norm: a few roundings of the type.
 TOLERANCES = {"float32": 2e-6, "tf32": 2e-3, "float16": 2e-3, "bfloat16": 1.6e-2}
 
@@ -56,6 +60,11 @@ def run(inputs, tiling, allow_tf32):
     ],
 )
 def test_both_passes(tiling, precision, heads, queries, keys, depth, value_depth):
+    check_both_passes(tiling, precision, heads, queries, keys, depth, value_depth)
+
+
+def check_both_passes(tiling, precision, heads, queries, keys, depth, value_depth):
+    """Returns the names of the kernels that ran."""
     rng = np.random.default_rng(0)
     shapes = [(queries, depth), (keys, depth), (keys, value_depth), (queries, value_depth)]
     dtype = "float32" if precision == "tf32" else precision
@@ -66,3 +75,4 @@ def test_both_passes(tiling, precision, heads, queries, keys, depth, value_depth
     for got, want in zip(results, reference(*inputs), strict=True):
         error = np.linalg.norm(got.astype(np.float64) - want) / np.linalg.norm(want)
         assert error <= TOLERANCES[precision]
+    return kernels

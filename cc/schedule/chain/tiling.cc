@@ -5,6 +5,7 @@
 
 #include "cc/base/arithmetic.h"
 #include "cc/base/strings.h"
+#include "cc/schedule/chain/block_tilings.h"
 #include "cc/schedule/chain/matrix.h"
 #include "cc/schedule/occupancy.h"
 #include "cc/schedule/product/problem.h"
@@ -24,7 +25,12 @@ std::vector<ChainTiling> PortableTilings(const ir::ChainNode& chain, const Targe
   std::vector<ChainTiling> tilings;
   const auto add = [&](int teams, int item_rows) {
     for (int passing : {32, 16}) {
-      ChainTiling tiling{target.family->plain_forms.back(), teams * item_rows, passing, item_rows};
+      ChainTiling tiling{target.family->plain_forms.back(),
+                         teams * item_rows,
+                         passing,
+                         item_rows,
+                         kPortableTeam,
+                         depth};
       tiling.local_bytes =
           sizeof(float) * passing * (PassingMatrices(chain).size() * (depth + 4) + tiling.own + 4);
       tilings.push_back(tiling);
@@ -42,6 +48,8 @@ std::vector<ChainTiling> MatrixTilings(const Form& form, const ir::ChainNode& ch
                                        const Family& family) {
   constexpr int kOwn = 64, kBuffers = 2, kMostResident = 4, kRegistersBesideSums = 36;
   const MatrixUnit& unit = *form.unit;
+  if (form.chain.empty() || !unit.instructions.count(StoredType(chain))) return {};
+  if (unit.block) return BlockTilings(form, chain, family);
   // Such a unit can't read a 32-bit matrix both along its rows and across them.
   if (unit.reads_local_memory && !ir::IsHalf(StoredType(chain))) return {};
   const int inner = chain.inner.size(), outer = chain.outer.size();
@@ -51,7 +59,7 @@ std::vector<ChainTiling> MatrixTilings(const Form& form, const ir::ChainNode& ch
       unit.reads_local_memory ? row_bytes / ir::SizeOf(StoredType(chain)) : PaddedDepth(chain);
   std::vector<ChainTiling> tilings;
   for (int passing : {64, 32}) {
-    ChainTiling tiling{&form, kOwn, passing, 2};
+    ChainTiling tiling{&form, kOwn, passing, 2, kMatrixTeam, PaddedDepth(chain)};
     tiling.local_bytes =
         row_bytes * (inner * kOwn + kBuffers * PassingMatrices(chain).size() * passing);
     const int registers = (outer * columns + inner * passing) / 2 + kRegistersBesideSums;
@@ -68,6 +76,7 @@ std::vector<ChainTiling> MatrixTilings(const Form& form, const ir::ChainNode& ch
 }
 
 bool Fits(const ChainTiling& tiling, const ir::ChainNode& chain, const Target& target) {
+  if (tiling.form->block() && tiling.GroupSize() > target.chip.max_group_size) return false;
   if (tiling.form->unit) {
     return tiling.local_bytes <= target.ProvenLocalBytes(*tiling.form, StoredType(chain));
   }
@@ -101,12 +110,12 @@ std::vector<ChainTiling> Candidates(const ir::ChainNode& chain, const Target& ta
 }  // namespace
 
 std::string ChainTiling::Name() const {
-  return StrCat("chain ", form->name, " ", own, "x", passing);
+  const std::string name = StrCat("chain ", form->name, " ", own, "x", passing);
+  if (!form->block()) return name;
+  return StrCat(name, " ", item_rows, "/", team, keeps_own ? " kept" : " staged");
 }
 
-int ChainTiling::GroupSize() const {
-  return own / item_rows * (form->unit ? kMatrixTeam : kPortableTeam);
-}
+int ChainTiling::GroupSize() const { return own / item_rows * team; }
 
 int PaddedDepth(const ir::ChainNode& chain) {
   int64_t depth = 0;

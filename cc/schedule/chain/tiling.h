@@ -14,13 +14,16 @@ namespace tf_opencl::compiler {
 
 // kernels/attention/chain.cl explains the sizes.
 struct ChainTiling {
-  // Such as "chain wgmma 64x64".
+  // Such as "chain wgmma 64x64", or with the rows and the team, "chain mfma 64x32 1/4 kept".
   std::string Name() const;
   int GroupSize() const;
 
   const Form* form;
   int own, passing;
   int item_rows;
+  int team;
+  int depth;               // PaddedDepth, or more.
+  bool keeps_own = false;  // In registers, in a form that has the choice.
   int64_t local_bytes = 0;
   int resident = 1;  // How many work-groups should fit on a core at once.
 };

@@ -60,6 +60,7 @@ std::vector<Tiling> Candidates(const Form& form, const Problem& problem, const T
 }
 
 bool Works(const Tiling& tiling, const Problem& problem, const Target& target) {
+  if (tiling.form->block() && tiling.GroupSize() > target.chip.max_group_size) return false;
   return !tiling.form->unit ||
          tiling.LocalBytes(problem.dtype) <= target.ProvenLocalBytes(*tiling.form, problem.dtype);
 }

@@ -4,6 +4,7 @@
 
 #include "cc/base/arithmetic.h"
 #include "cc/base/strings.h"
+#include "cc/schedule/stack.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -62,10 +63,35 @@ bool Suits(const Tiling& tiling, ir::DType dtype, const std::array<Access, 2>& a
   return right.along_k || right.width == 4;
 }
 
+// The sums, their factors, and the next tiles on their way with their addresses. The margin was
+// read from AMD's and Intel's compilers.
+int BlockRegisters(const Tiling& tiling, const std::array<Access, 2>& access) {
+  constexpr int kMargin = 20, kForEachPiece = 4;
+  const Block& block = *tiling.form->block();
+  int registers = tiling.subtile_m * tiling.subtile_n / tiling.form->unit->lanes +
+                  tiling.subtile_n / block.rows * block.row_words + block.column_words + kMargin;
+  for (int side : {0, 1}) {
+    const int halves = (side ? tiling.tile_n : tiling.tile_m) * tiling.tile_k;
+    const int width = access[side].width;
+    registers += CeilDiv(halves / width, tiling.GroupSize()) * (CeilDiv(width, 2) + kForEachPiece);
+  }
+  return registers;
+}
+
+std::vector<Tiling> BlockTilings(const Form& form, const std::array<Access, 2>& access) {
+  std::vector<Tiling> tilings;
+  for (const TileShape& shape : form.tiles) {
+    const Tiling tiling{shape, &form};
+    if (BlockRegisters(tiling, access) <= form.block()->registers) tilings.push_back(tiling);
+  }
+  return tilings;
+}
+
 std::vector<Tiling> MatrixTilings(const Form& form, ir::DType dtype,
                                   const std::array<Access, 2>& access) {
   std::vector<Tiling> tilings;
   if (!form.unit->instructions.count(dtype)) return tilings;
+  if (form.block()) return BlockTilings(form, access);
   for (TileShape shape : form.tiles) {
     shape.tile_k = form.unit->line_bytes / ir::SizeOf(dtype);
     for (bool transposed : {false, true}) {
@@ -98,6 +124,12 @@ int64_t Tiling::LocalBytes(ir::DType dtype) const {
   if (form->kind == Form::Kind::kCpu) return 0;
   if (form->kind == Form::Kind::kPortable)
     return stages * tile_k * (tile_m + tile_n + kPadding) * SumBytes(dtype);
+  if (const Block* block = form->block()) {
+    const int slice_rows = tile_m / subtile_m * block->columns;
+    return std::max<int64_t>(StackBytes(tile_m, block->column_chunk, tile_k) +
+                                 StackBytes(tile_n, block->row_chunk, tile_k),
+                             slice_rows * (tile_n + 4) * SumBytes(dtype));
+  }
   return std::max(stages * (tile_m + tile_n) * form->unit->line_bytes,
                   height() * (width() + kPadding) * SumBytes(dtype));
 }

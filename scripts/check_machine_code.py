@@ -1,0 +1,122 @@
+"""Compiles kernels for AMD's and Intel's chips, without a card or a driver, and checks the result.
+
+No program may spill, each must leave room for enough waves, and the products and attention of
+float16 must hold the family's instruction. By default a sample is compiled, for AMD alone.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from machine_code import CompileError, MachineCode, compile_for
+
+
+@dataclass(frozen=True)
+class Family:
+    chips: list[str]
+    form: str = "portable"  # For float16.
+    instruction: str = ""
+    waves: int = 0
+
+
+FAMILIES = {
+    "gcn": Family(["gfx803", "gfx900"], waves=2),
+    "vega20": Family(["gfx906"], "dot2", "v_dot2", waves=2),
+    "rdna1": Family(["gfx1010"], waves=4),
+    "rdna2": Family(["gfx1030"], "dot2", "v_dot2", waves=4),
+    "rdna3": Family(["gfx1100", "gfx1151"], "wmma3", "v_wmma", waves=4),
+    "rdna4": Family(["gfx1201"], "wmma4", "v_wmma", waves=4),
+    "cdna1": Family(["gfx908"], "mfma", "v_mfma", waves=2),
+    "cdna2": Family(["gfx90a"], "mfma", "v_mfma", waves=2),
+    "cdna3": Family(["gfx942"], "mfma", "v_mfma", waves=2),
+    "gen9": Family(["skl"]),
+    "xe-lp": Family(["tgllp"]),
+    "xe-lpg": Family(["mtl"]),
+    "xe-hpg": Family(["dg2", "arl-h"], "dpas8", "dpas"),
+    "xe2": Family(["bmg", "lnl", "ptl", "pvc"], "dpas16", "dpas"),
+}
+SAMPLED = ["rdna2", "rdna3", "rdna4", "cdna3"]
+CHAIN_WAVES = 2
+
+
+def write_programs(name: str, suites: list[str], folder: Path) -> list[Path]:
+    command = [sys.executable, "-m", "tf_opencl", "kernels", *suites, "--target", name]
+    command += ["--precision", "float32", "--precision", "float16", "--output", str(folder)]
+    environment = os.environ | {"OCL_ICD_VENDORS": str(folder), "TF_OPENCL_FUSED_ATTENTION": "1"}
+    subprocess.run(command, check=True, env=environment, stdout=subprocess.DEVNULL)
+    return sorted(folder.iterdir())
+
+
+def kind_of(program: Path) -> str:
+    """Such as float16_product_wmma3."""
+    return program.stem.split("_", 2)[2]
+
+
+def faults_of(program: Path, code: MachineCode, family: Family) -> list[str]:
+    kind = kind_of(program)
+    waves = CHAIN_WAVES if "chain" in kind else family.waves
+    faults = []
+    if code.spilt_bytes:
+        faults.append(f"takes {code.spilt_bytes} bytes of scratch memory")
+    if code.waves is not None and code.waves < waves:
+        faults.append(f"has room for {code.waves} waves on a SIMD, not {waves}")
+    if kind.startswith("float16_product") and not kind.endswith(family.form):
+        faults.append(f"is not in the form {family.form}")
+    if kind.endswith(family.form) and family.instruction not in code.assembly:
+        faults.append(f"has no {family.instruction}")
+    return [f"{program.name} {fault}" for fault in faults]
+
+
+def check(chip: str, programs: list[Path], family: Family, is_verbose: bool) -> list[str]:
+    def faults(program: Path) -> list[str]:
+        options = program.read_text("utf-8").splitlines()[0].removeprefix("// options:").split()
+        try:
+            code = compile_for(chip, program, options)
+        except CompileError as error:
+            return [f"{program.name} doesn't compile: {error}"]
+        if is_verbose:
+            print(
+                f"{chip} {program.name}: {code.registers} registers, {code.waves} waves,",
+                f"{code.multiplies} multiplies in a loop of {code.loop}",
+                flush=True,
+            )
+        return faults_of(program, code, family)
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        found = [f"{chip}: {fault}" for some in pool.map(faults, programs) for fault in some]
+    print(f"Compiled {len(programs)} programs for {chip}, with {len(found)} faults", flush=True)
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--full", action="store_true", help="every program, for every chip")
+    parser.add_argument("--target", action="append", choices=FAMILIES, help="may be repeated")
+    parser.add_argument("--suite", action="append", help="one of `tf-opencl kernels`; likewise")
+    parser.add_argument("--verbose", action="store_true", help="print each program's counts")
+    arguments = parser.parse_args()
+    suites = arguments.suite or (["resnet50", "bert", "attention"] if arguments.full else ["quick"])
+    faults = []
+    for name in arguments.target or (FAMILIES if arguments.full else SAMPLED):
+        family = FAMILIES[name]
+        with tempfile.TemporaryDirectory() as folder:
+            programs = write_programs(name, suites, Path(folder))
+            if not arguments.full:
+                last_of_kind = {kind_of(program): program for program in programs}
+                programs = [
+                    program
+                    for kind, program in last_of_kind.items()
+                    if kind.endswith(family.form) or kind == "float32_product_portable"
+                ]
+            for chip in family.chips if arguments.full else family.chips[:1]:
+                faults += check(chip, programs, family, arguments.verbose)
+    sys.exit("\n".join(faults) or None)
+
+
+if __name__ == "__main__":
+    main()
