@@ -1,4 +1,4 @@
-"""AMD's and Intel's matrix forms, with their instructions emulated on the device that is present."""
+"""AMD's and Intel's matrix forms, with their instructions emulated on the present device."""
 
 import os
 import subprocess
@@ -54,7 +54,9 @@ def check_sample(family, dtype):
     [
         ("rdna3", "float16"),
         *(
-            pytest.param(family, "float16" if family == "rdna2" else "bfloat16", marks=pytest.mark.slow)
+            pytest.param(
+                family, "float16" if family == "rdna2" else "bfloat16", marks=pytest.mark.slow
+            )
             for family in FORMS
         ),
     ],

@@ -76,8 +76,12 @@ void WriteTerm(KernelWriter& kernel, ExpressionWriter& writer, const Separation:
   std::vector<std::string> sums;
   for (const Index& sum : term.sums) sums.push_back(writer.Spell(sum));
   const std::string valid = writer.Guard(term.bounds, inside);
-  writer.Add(
-      Definition{{type, "term"}, StrCat("{{", StrJoin(sums, ", "), "}, ", name, ", ", valid, "}")});
+  // Mesa keeps an array in memory if braces fill it.
+  writer.Add(Definition{{type, "term"}, "", /*is_mutable=*/true});
+  for (size_t i = 0; i < sums.size(); ++i)
+    writer.Add(Assignment{StrCat("term.sums[", i, "]"), sums[i]});
+  writer.Add(Assignment{"term.at", name});
+  writer.Add(Assignment{"term.valid", valid});
   writer.Add(Return{"term"});
   writer.Close();
 }

@@ -37,7 +37,8 @@ class Renderer {
 
   void Write(const Definition& definition, const Statements&) {
     const bool is_const = !definition.is_mutable && !definition.variable.type.is_pointer;
-    Line(is_const ? "const " : "", Spell(definition.variable), " = ", definition.value, ";");
+    Line(is_const ? "const " : "", Spell(definition.variable),
+         definition.value.empty() ? "" : " = ", definition.value, ";");
   }
   void Write(const Assignment& assignment, const Statements&) {
     Line(assignment.target, " = ", assignment.value, ";");

@@ -21,7 +21,9 @@ std::string Adapted(std::string source, const DeviceInfo& device) {
       source = ReplaceAll(source, pragma + hint, pragma + "ignored");
     }
   }
-  return source;
+  // Mesa inlines by itself. If the front end does, it takes the first element of an array for the
+  // array, and Mesa then keeps the array in scratch memory: even a kernel's own parameters.
+  return ReplaceAll(source, "__attribute__((always_inline))", "");
 }
 
 // PoCL has a cache of its own. Asked for a binary, it compiles the kernel a second time, for

@@ -2,14 +2,33 @@
 //
 // Parameters: FN, STORED, WIDTH
 
-typedef union {
+// Not a union with its elements, which Mesa would keep in memory.
+typedef struct {
 #if WIDTH == 1
   STORED whole;
 #else
   VECTOR(STORED, WIDTH) whole;
 #endif
-  STORED elements[WIDTH];
 } FN(Piece);
+
+INLINE STORED FN(element)(FN(Piece) piece, uint i) {
+#define PICK(digit) if (i == 0x##digit) return piece.whole.s##digit;
+#if WIDTH > 8
+  PICK(f) PICK(e) PICK(d) PICK(c) PICK(b) PICK(a) PICK(9) PICK(8)
+#endif
+#if WIDTH > 4
+  PICK(7) PICK(6) PICK(5) PICK(4)
+#endif
+#if WIDTH > 2
+  PICK(3) PICK(2)
+#endif
+#undef PICK
+#if WIDTH > 1
+  return i == 1 ? piece.whole.s1 : piece.whole.s0;
+#else
+  return piece.whole;
+#endif
+}
 
 // Zeros if it is not wanted, or lies in the padding.
 INLINE FN(Piece) FN(load_piece)(KERNEL_PARAMETERS, Tile tile, bool is_wanted, idx row, idx k) {

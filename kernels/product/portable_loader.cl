@@ -36,7 +36,7 @@ INLINE void FN(deposit)(const FN(Piece) * pieces, __local SUM* lines) {
     int row, k;
     if (!FN(place_piece)(i, &row, &k)) continue;
     __local SUM* to = lines + k * FN(pitch) + row;
-#define ELEMENT(j) WIDEN(pieces[i].elements[j])
+#define ELEMENT(j) WIDEN(FN(element)(pieces[i], j))
 #if !ALONG_K && WIDTH % 4 == 0
 #pragma unroll
     for (uint j = 0; j < WIDTH; j += 4) {

@@ -10,6 +10,6 @@ INLINE void FN(fetch)(KERNEL_PARAMETERS, Tile tile, idx first_row, idx first_k, 
     const uint row = ALONG_K ? i / TILE_K : i % 4, k = ALONG_K ? i % TILE_K : i / 4;
     const FN(Piece) piece = FN(load_piece)(KERNEL_ARGUMENTS, tile, true, first_row + row, first_k + k);
 #pragma unroll
-    for (uint j = 0; j < WIDTH; ++j) block[4 * k + row + j * (ALONG_K ? 4 : 1)] = WIDEN(piece.elements[j]);
+    for (uint j = 0; j < WIDTH; ++j) block[4 * k + row + j * (ALONG_K ? 4 : 1)] = WIDEN(FN(element)(piece, j));
   }
 }
