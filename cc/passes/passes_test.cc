@@ -36,7 +36,74 @@ std::string After(std::string_view name, const char* family, const char* text) {
   return printed;
 }
 
+// A recurrence h = h W + x[step] U, which also sums h^T h and saves h.
+constexpr char kRecurrence[] = R"(
+%h0 = input float32[64] slot=0 aligned
+%sum0 = input float32[256] slot=1 aligned
+%w0 = input float32[256] slot=2 aligned
+%u0 = input float32[256] slot=3 aligned
+%x0 = input float32[640] slot=4 aligned
+%step = placeholder int32[1] number=0
+%h = placeholder float32[64] number=0 is_operand
+%sum = placeholder float32[256] number=1 is_operand
+%w = placeholder float32[256] number=2 is_operand
+%u = placeholder float32[256] number=3 is_operand
+%x = placeholder float32[640] number=4 is_operand
+%row = gather float32[64] %x %step columns=64
+%xu = product float32[64] %row %u batch=1 m=4 n=16 k=16
+%hw = product float32[64] %h %w batch=1 m=4 n=16 k=16
+%next = map float32[64] %hw %xu op=add
+%turned = view float32[64] %next axes=[(16,1,0,16),(4,16,0,4)]
+%square = product float32[256] %turned %next batch=1 m=16 n=16 k=4
+%total = map float32[256] %sum %square op=add
+%loop = loop uint8[0] %h0 %sum0 %w0 %u0 %x0 steps=10 next=[%next,%total] series=[%next]
+%last = result float32[64] %loop output=0
+%all = result float32[256] %loop output=1
+)";
+
+bool Has(const std::string& text, std::string_view part) { return text.find(part) != text.npos; }
+
 // clang-format off
+TEST_CASE("products leave a loop unless the next step needs them") {
+  const std::string after = After("distribute_loops", "generic", (std::string(kRecurrence) + "output %all").c_str());
+  CHECK(Has(after, "m=40 n=16 k=16"));
+  CHECK(Has(after, "m=16 n=16 k=40"));
+  CHECK(!Has(after, "m=16 n=16 k=4\n"));
+}
+
+TEST_CASE("a loop loses what nobody reads") {
+  CHECK(After("prune_loops", "generic", (std::string(kRecurrence) + "output %last").c_str()) == R"(
+%0 = input float32[64] slot=0 aligned
+%1 = input float32[256] slot=2 aligned
+%2 = input float32[256] slot=3 aligned
+%3 = input float32[640] slot=4 aligned
+%4 = placeholder int32[1] number=0
+%5 = placeholder float32[64] number=0 is_operand
+%6 = placeholder float32[256] number=1 is_operand
+%7 = placeholder float32[256] number=2 is_operand
+%8 = placeholder float32[640] number=3 is_operand
+%9 = gather float32[64] %8 %4 columns=64
+%10 = product float32[64] %9 %7 batch=1 m=4 n=16 k=16
+%11 = product float32[64] %5 %6 batch=1 m=4 n=16 k=16
+%12 = map float32[64] %11 %10 op=add
+%13 = loop uint8[0] %0 %1 %2 %3 steps=10 next=[%12]
+%14 = result float32[64] %13 output=0
+output %14
+)");
+}
+
+TEST_CASE("one kernel takes a loop whose rows never meet, on a GPU") {
+  const auto placed = [](const char* family, const char* output) {
+    const std::string text = std::string(kRecurrence) + output;
+    return After("place_loops", family, After("prune_loops", family, text.c_str()).c_str());
+  };
+  CHECK(!Has(placed("hopper", "output %all"), "group_rows"));
+  const std::string lean = After("distribute_loops", "hopper", (std::string(kRecurrence) + "output %all").c_str());
+  const std::string pruned = After("prune_loops", "hopper", lean.c_str());
+  CHECK(Has(After("place_loops", "hopper", pruned.c_str()), " rows=4 group_rows=1"));
+  CHECK(!Has(After("place_loops", "cpu", pruned.c_str()), "group_rows"));
+}
+
 TEST_CASE("an overwrite becomes a choice") {
   const std::string after = After("select_overwrites", "generic", R"(
 %x = input float32[8] slot=0
