@@ -12,6 +12,7 @@ namespace tf_opencl {
 
 // The values are TensorFlow's.
 enum class Code {
+  kCancelled = 1,
   kInvalidArgument = 3,
   kNotFound = 5,
   kResourceExhausted = 8,

@@ -4,6 +4,7 @@
 
 #include "cc/compiler/compile.h"
 #include "cc/executor/dump.h"
+#include "cc/executor/interrupts.h"
 #include "cc/schedule/workspace.h"
 
 namespace tf_opencl::executor {
@@ -115,7 +116,8 @@ void Plan::Repeat(const Loop& loop, const std::vector<Binding>& outer) {
   for (const auto& [binding, offset] : loop.tensors)
     bindings.push_back({outer[binding].device + offset});
   bindings.insert(bindings.begin() + 1 + loop.strides.size(), {loop.body->constants()});
-  for (; step < loop.steps; ++step) {
+  for (InterruptWatch watch; step < loop.steps; ++step) {
+    watch.Check();
     loop.body->Enqueue(bindings);
     for (size_t i = 0; i < loop.strides.size(); ++i)
       bindings[1 + i].device = bindings[1 + i].device + loop.strides[i];

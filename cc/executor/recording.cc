@@ -155,15 +155,18 @@ class Recorder : public ops::OpCall {
     const Subgraph::Loop loop = subgraph_.LoopAt(first_merge);
     ir::Values carried;
     for (const Subgraph::Source& source : loop.entering) carried.push_back(ValueOf(source));
+    bool has_rolled = false;
     for (int iteration = 0;; ++iteration) {
       // The first step may still change a shape, by broadcasting.
       const bool may_roll = iteration < 2;
       const Variables before = may_roll ? variables_ : Variables();
       LoopSource source{carried, {}, ir::Graph::Current().num_nodes(), {}, {}};
-      if (!Read(RecordCondition(loop, carried)).at(0)) break;
+      const Value goes_on = RecordCondition(loop, carried);
+      if (has_rolled || !ReadOutcome(goes_on).at(0)) break;
       carried = source.second = RecordBody(loop);
       if (!may_roll) continue;
-      if (const auto last = RollUp(loop, std::move(source), before)) carried = *last;
+      const std::optional<ir::Values> last = RollUp(loop, std::move(source), before);
+      if ((has_rolled = last.has_value())) carried = *last;
     }
     for (size_t step = loop.body; step < loop.exits; ++step) {
       if (OpAt(step) == "Switch") RecordStep(step);

@@ -122,6 +122,14 @@ bool IsProduct(const NodeDef& node) {
          node.op == "Einsum";
 }
 
+bool IsNumberOfSteps(const Dataflow& flow, int id, int input) {
+  if (flow.Is(id, "TensorListReserve")) return input == 1;
+  if (!flow.Is(id, "LoopCond") || flow.frame(id) < 0) return false;
+  const std::vector<int>& nodes = flow.frames()[flow.frame(id)].nodes;
+  return std::any_of(nodes.begin(), nodes.end(), [&](int n) { return IsListOp(flow.node(n)); }) &&
+         HangsOnCounters(flow, id);
+}
+
 bool IsWorthRecording(const Dataflow& flow, const Support& support, int loop_condition) {
   const int frame = flow.frame(loop_condition);
   const std::vector<int>& nodes = flow.frames()[frame].nodes;

@@ -111,6 +111,7 @@ void Selection::MarkVarying(int first, std::vector<int>& dropped) {
       const auto& op = support_.ops[consumer.node];
       const bool is_predicate = flow_.Is(consumer.node, "Switch") && consumer.index == 1;
       if (consumer.is_control() || is_predicate || (op && op->spec->shape_only)) continue;
+      if (IsNumberOfSteps(flow_, consumer.node, consumer.index)) continue;
       const Port* port = InputPort(support_, consumer.node, consumer.index);
       const bool is_read = port && port->is_read;
       const bool is_offset =

@@ -43,10 +43,22 @@ class Analysis {
 
   bool IsCounted(int condition) const {
     const auto& inputs = flow_.inputs(condition);
-    if (flow_.Is(condition, "Less")) return Rise(Source(inputs.at(0))) && IsSteady(inputs.at(1));
+    if (flow_.Is(condition, "Less")) return Rise(Source(inputs.at(0))) && IsSteady(inputs.at(1).node);
     return IsConjunction(condition) &&
            std::any_of(inputs.begin(), inputs.end(), [&](const Link& input) {
              return !input.is_control() && IsCounted(input.node);
+           });
+  }
+
+  // Whether the node's value is the same in each step of the loop, or else follows from its counters.
+  bool IsSteady(int node, bool or_counted = false) const {
+    const int id = Source({node, 0});
+    if (flow_.IsLoopMerge(id)) return PassesThrough(id) || (or_counted && CounterOf(id));
+    if (flow_.Is(id, "Enter") || flow_.Is(id, "Const")) return true;
+    const auto& inputs = flow_.inputs(id);
+    return !flow_.Is(id, "ReadVariableOp") &&
+           std::all_of(inputs.begin(), inputs.end(), [&](const Link& input) {
+             return input.is_control() || IsSteady(input.node, or_counted);
            });
   }
 
@@ -57,17 +69,6 @@ class Analysis {
  private:
   bool IsConjunction(int id) const {
     return flow_.Is(id, "LoopCond") || flow_.Is(id, "Identity") || flow_.Is(id, "LogicalAnd");
-  }
-
-  // Whether the tensor is the same in each step of the loop.
-  bool IsSteady(Link tensor) const {
-    const int id = Source(tensor);
-    if (flow_.IsLoopMerge(id)) return PassesThrough(id);
-    if (flow_.Is(id, "Enter") || flow_.Is(id, "Const")) return true;
-    const auto& inputs = flow_.inputs(id);
-    return !flow_.Is(id, "ReadVariableOp") &&
-           std::all_of(inputs.begin(), inputs.end(),
-                       [&](const Link& input) { return input.is_control() || IsSteady(input); });
   }
 
   Link Input(int id, int index) const { return flow_.inputs(id).at(index); }
@@ -145,6 +146,10 @@ class Analysis {
 
 bool IsCounted(const Dataflow& flow, int loop_condition) {
   return Analysis(flow).IsCounted(loop_condition);
+}
+
+bool HangsOnCounters(const Dataflow& flow, int loop_condition) {
+  return Analysis(flow).IsSteady(loop_condition, /*or_counted=*/true);
 }
 
 bool PassesThrough(const Dataflow& flow, int merge) { return Analysis(flow).PassesThrough(merge); }

@@ -14,6 +14,10 @@ namespace tf_opencl::graph {
 // by a constant and the limit is the same in each step.
 bool IsCounted(const Dataflow& flow, int loop_condition);
 
+// Whether nothing but such counters, which start at constants, changes the condition from step to
+// step. Whatever its limits are, the host can then count the steps once it has read those.
+bool HangsOnCounters(const Dataflow& flow, int loop_condition);
+
 // Whether each step hands on, unchanged, the value of this Merge of a loop.
 bool PassesThrough(const Dataflow& flow, int merge);
 

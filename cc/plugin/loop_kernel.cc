@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "cc/executor/interrupts.h"
 #include "cc/graph/stepping.h"
 #include "cc/plugin/catalog.h"
 #include "cc/plugin/device_memory.h"
@@ -77,8 +78,10 @@ class LoopKernel {
       const bool is_private = context.MayOverwrite(input);
       carried[input] = {context.Input(input), is_private};
     }
+    executor::InterruptWatch watch;
     for (executor::Function* next = &condition_; Run(*next, context, carried); next = &step_) {
-      if (context.IsCancelled()) Fail(static_cast<Code>(TF_CANCELLED), "a loop was cancelled");
+      watch.Check();
+      if (context.IsCancelled()) Fail(Code::kCancelled, "a loop was cancelled");
     }
     for (size_t i = 0; i < inputs_.size(); ++i) context.SetOutput(i, carried[inputs_[i]].tensor);
   }

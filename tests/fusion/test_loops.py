@@ -198,6 +198,25 @@ def test_few_steps(steps):
     assert_recorded_once(lambda: function, normal(1, steps, 4))
 
 
+def test_the_number_of_steps_may_come_from_the_data():
+    def function(x, lengths):
+        steps = tf.cast(tf.reduce_max(lengths), tf.int32)
+        rows = tf.TensorArray(tf.float32, STEPS).unstack(x)
+
+        def body(i, h, out):
+            h = tf.where(tf.cast(i, tf.float32) < lengths[:, None], tf.tanh(h + rows.read(i)), h)
+            return i + 1, h, out.write(i, h)
+
+        start = 0, x[0], tf.TensorArray(tf.float32, steps)
+        return tf.while_loop(lambda i, *_: i < steps, body, start)[2].stack()
+
+    x = normal(STEPS, 2, 4)
+    assert_recorded_once(lambda: with_gradients(function), x, np.float32([30, 7]))
+    compiled = tf.function(function)
+    for lengths in np.float32([[9, 3], [4, 20], [0, 0], [2, 9]]):
+        np.testing.assert_allclose(compiled(x, lengths), function(x, lengths), atol=1e-5)
+
+
 def test_an_index_out_of_range_in_a_late_step_is_an_error():
     @tf.function
     def function(x):

@@ -62,9 +62,10 @@ Results Empty(OpCall& call) { return HandleOf({ShapeInput(call, 0)}); }
 
 Results Reserve(OpCall& call) {
   List list{ShapeInput(call, 0)};
-  Require(call.Int(1) >= 0, "The num_elements to reserve must be a non negative number, but got ",
-          call.Int(1));
-  list.items.resize(call.Int(1));
+  RequireRank(call.Input(1), 0, "num_elements");
+  const int64_t count = call.ReadOutcome(call.Input(1))[0];
+  Require(count >= 0, "The num_elements to reserve must be a non negative number, but got ", count);
+  list.items.resize(count);
   return HandleOf(list);
 }
 
