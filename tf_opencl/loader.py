@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import signal
 import sys
 import warnings
 from pathlib import Path
@@ -43,8 +42,6 @@ def load() -> None:
     _require_a_matching_plugin(tf)
     shims.check("required")
     _load_plugin(tf, context)
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        _native.note_interrupts()
     tuning_tables.install()
     shims.install("required")
     shims.install("speed")

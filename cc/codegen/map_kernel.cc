@@ -18,6 +18,7 @@ int ChooseLanes(const KernelWriter& kernel, int64_t run) {
   constexpr int kMaxCost = 256;
   const Group& group = kernel.group();
   if (group.size < kMinSize || run % 4 != 0) return 1;
+  if (getenv("LANES") && !group.head && group.size <= kernel.target().parallelism) return 1;
 
   int cost = 0, widest = 1;
   for (const ir::Node* member : group.members) {

@@ -2,12 +2,11 @@
 // faster, or else the host. Either way, each state gets memory of its own.
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "cc/ir/graph.h"
 #include "cc/ir/ir.h"
 #include "cc/ir/loop.h"
-#include "cc/passes/loop/all_steps.h"
+#include "cc/passes/loop/launches.h"
 #include "cc/passes/passes.h"
 #include "cc/schedule/loop/choice.h"
 
@@ -18,9 +17,6 @@ using ir::Node;
 using ir::Nodes;
 using ir::OpenLoop;
 using ir::Value;
-
-// Shorter runs would slow a product's loader.
-constexpr int64_t kRunBytes = 128;
 
 // A kernel multiplies dense rows by a dense matrix that is the same in each step. Any other product
 // becomes a sum.
@@ -77,51 +73,11 @@ Nodes InStretches(const OpenLoop& whole, int64_t most) {
   return results;
 }
 
-// Equal pieces that are set side by side for a product, as the gradients of a cell's gates are,
-// come to lie one after the other, under a view. The kernel that computes them can then store them
-// too.
-const Node* WithPiecesInPlace(const Node* node) {
-  const auto* concat = node->As<ir::ConcatNode>();
-  const int64_t pieces = node->operands.size();
-  const auto suits = [&](const Node* piece) {
-    return piece->size * pieces == node->size && piece->bytes() / concat->rows % kRunBytes == 0;
-  };
-  if (!concat || !std::all_of(node->operands.begin(), node->operands.end(), suits)) return node;
-  const Node* whole =
-      ir::AddNode(ir::ConcatNode{1, /*in_place=*/true}, node->dtype, node->size, node->operands);
-  return SwapAxes(Value(whole, {pieces, concat->rows, node->size / pieces / concat->rows}), 0, 1)
-      .node();
-}
-
-// For the host to repeat, when each launch counts.
-Nodes Repeated(OpenLoop loop) {
-  std::unordered_set<const Node*> factors;
-  for (const Node* node : loop.Varying(loop.Roots())) {
-    if (node->As<ir::ProductNode>()) factors.insert(node->operands[0]);
-  }
-  loop.Rewrite([&](const Node* old, const Node* node) {
-    return factors.count(old) ? WithPiecesInPlace(node) : node;
-  });
-  const Nodes series = loop.series;
-  for (const Node*& node : loop.series) {
-    if (node->As<ir::ViewNode>() && ir::IsAssembled(node->operands[0])) node = node->operands[0];
-  }
-  Nodes results = CloseWithOwnStates(loop);
-  for (size_t i = 0; i < series.size(); ++i) {
-    const Node*& result = results[loop.states.size() + i];
-    if (series[i] == loop.series[i]) continue;
-    const auto given = [&](const Node* node) { return node == loop.series[i] ? result : nullptr; };
-    const auto always = [](const Node*) { return true; };
-    result = AllSteps(loop, always, always, given).Stack(series[i]);
-  }
-  return results;
-}
-
 Nodes Place(const Node* node, const Target& target) {
   const OpenLoop loop = OpenLoop::Of(node);
   OpenLoop plain = WithPlainProducts(loop);
   const std::optional<RowChoice> choice = ChooseRows(*plain.Close()->As<ir::LoopNode>(), target);
-  if (!choice) return Repeated(loop);
+  if (!choice) return WithCheaperSteps(loop, target, CloseWithOwnStates);
   plain.rows = choice->rows;
   plain.group_rows = choice->group_rows;
   return InStretches(plain, choice->most_steps);

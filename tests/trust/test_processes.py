@@ -2,6 +2,7 @@
 
 import multiprocessing
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -117,3 +118,22 @@ def test_ctrl_c_leaves_the_device_usable_and_ends_the_process(environment):
         process.send_signal(signal.SIGINT)
     _, errors = processes.finish(process, status=-signal.SIGINT)
     assert errors.rstrip().endswith("KeyboardInterrupt")
+
+
+def loop_until_interrupted():
+    endless = lambda x: tf.while_loop(lambda y: y < 2, lambda y: [tf.sin(y)], [x])
+    function, start = tf.function(endless), tf.constant(1.0)
+    function(tf.constant(3.0))
+    print("busy", flush=True)
+    try:
+        function(start)
+    except KeyboardInterrupt:
+        print(function(tf.constant(3.0))[0].numpy())
+
+
+def test_ctrl_c_ends_an_endless_loop():
+    process = processes.start(loop_until_interrupted)
+    assert process.stdout.readline() == "busy\n", process.stderr.read()
+    time.sleep(0.5)
+    process.send_signal(signal.SIGINT)
+    assert processes.finish(process).stdout == "3.0\n"
