@@ -159,14 +159,14 @@ class Function::Request {
     const int num_slots = static_cast<int>(bindings_.size());
     is_asked_.assign(num_slots, false);
     std::unordered_map<const ir::Node*, std::string> answers;  // So that nothing is asked twice.
-    Environment environment{
-        {},
-        [&](const ir::Value& x, Keying keying) {
-          if (!answers.count(x.node())) answers.emplace(x.node(), Read(x.node(), keying));
-          return answers.at(x.node());
-        },
-        ir::Input({num_slots - 1, true, true}, ir::DType::kUint64, {}),
-        function_.nonce_};
+    Environment environment{{},
+                            [&](const ir::Value& x, Keying keying) {
+                              if (!answers.count(x.node()))
+                                answers.emplace(x.node(), Read(x.node(), keying));
+                              return answers.at(x.node());
+                            },
+                            ir::Input({num_slots - 1, true, true}, ir::DType::kUint64, {}),
+                            function_.nonce_};
     for (size_t i = 0; i < inputs_.size(); ++i) {
       const Argument& argument = invocation_.arguments[i];
       environment.arguments.push_back(ir::Input(inputs_[i], argument.dtype, argument.shape));

@@ -16,8 +16,8 @@ void NoteInterrupts();
 class InterruptWatch {
  public:
   InterruptWatch();
-  // Throws kCancelled if the loop has gone on for a second since an interrupt. A shorter one ends by
-  // itself, and so leaves no step of training half done.
+  // Throws kCancelled if the loop has gone on for a second since an interrupt. A shorter one ends
+  // by itself, and so leaves no step of training half done.
   void Check();
 
  private:

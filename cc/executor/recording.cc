@@ -47,9 +47,7 @@ class Recorder : public ops::OpCall {
 
   Recording Run() {
     outputs_.resize(subgraph_.steps.size());
-    for (size_t next = 0; next < subgraph_.steps.size();) {
-      next = subgraph_.IsLoopMerge(next) ? RecordLoop(next) : RecordStep(next);
-    }
+    RecordSteps(0, subgraph_.steps.size());
     for (const Subgraph::Source& source : subgraph_.results)
       recording_.outputs.push_back(ValueOf(source));
     for (const Value& argument : environment_.arguments) {
@@ -130,6 +128,10 @@ class Recorder : public ops::OpCall {
 
   int StepIndex() const { return static_cast<int>(step_ - subgraph_.steps.data()); }
 
+  void RecordSteps(size_t next, size_t end) {
+    while (next < end) next = subgraph_.IsLoopMerge(next) ? RecordLoop(next) : RecordStep(next);
+  }
+
   // These return the step that comes next.
   size_t RecordStep(size_t index) {
     step_ = &subgraph_.steps[index];
@@ -158,7 +160,7 @@ class Recorder : public ops::OpCall {
     bool has_rolled = false;
     for (int iteration = 0;; ++iteration) {
       // The first step may still change a shape, by broadcasting.
-      const bool may_roll = iteration < 2;
+      const bool may_roll = iteration < 2 && !loop.is_nested;
       const Variables before = may_roll ? variables_ : Variables();
       LoopSource source{carried, {}, ir::Graph::Current().num_nodes(), {}, {}};
       const Value goes_on = RecordCondition(loop, carried);
@@ -168,21 +170,18 @@ class Recorder : public ops::OpCall {
       const std::optional<ir::Values> last = RollUp(loop, std::move(source), before);
       if ((has_rolled = last.has_value())) carried = *last;
     }
-    for (size_t step = loop.body; step < loop.exits; ++step) {
-      if (OpAt(step) == "Switch") RecordStep(step);
-    }
+    for (size_t step = loop.body; OpAt(step) == "Switch"; ++step) RecordStep(step);
     return loop.exits;
   }
 
   Value RecordCondition(const Subgraph::Loop& loop, const ir::Values& carried) {
     for (size_t i = 0; i < loop.entering.size(); ++i) outputs_[loop.merges + i] = {carried[i]};
-    for (size_t step = loop.merges + loop.entering.size(); step < loop.body; ++step)
-      RecordStep(step);
+    RecordSteps(loop.merges + loop.entering.size(), loop.body);
     return outputs_[loop.body - 1][0];
   }
 
   ir::Values RecordBody(const Subgraph::Loop& loop) {
-    for (size_t step = loop.body; step < loop.exits; ++step) RecordStep(step);
+    RecordSteps(loop.body, loop.exits);
     ir::Values next;
     for (const Subgraph::Source& source : loop.returning) next.push_back(ValueOf(source));
     return next;

@@ -6,6 +6,8 @@
 #include <set>
 #include <tuple>
 
+#include "cc/graph/loops.h"
+
 namespace tf_opencl::graph {
 namespace {
 
@@ -34,7 +36,7 @@ class Analysis {
       } else if (classes_[id] == kUnknown) {
         int all = 0;
         for (int enter : flow.frames()[frame].enters) all = WithInputs(all, enter);
-        for (int member : flow.frames()[frame].nodes) classes_[member] = all;
+        for (int member : WithInnerLoops(flow, frame)) classes_[member] = all;
       }
     }
   }

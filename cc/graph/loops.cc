@@ -69,20 +69,43 @@ bool HasChangingArgument(const Dataflow& flow, const Support& support, int frame
 
 }  // namespace
 
+std::vector<int> WithInnerLoops(const Dataflow& flow, int frame) {
+  std::vector<int> nodes;
+  std::set<int> inner;
+  for (int id : flow.order()) {
+    const int own = flow.frame(id);
+    if (own == frame) nodes.push_back(id);
+    if (own < 0 || flow.frames()[own].parent != frame || !inner.insert(own).second) continue;
+    for (int member : InLoopOrder(flow, own)) nodes.push_back(member);
+  }
+  return nodes;
+}
+
 std::vector<int> InLoopOrder(const Dataflow& flow, int frame) {
-  std::vector<int> nodes = flow.frames()[frame].nodes;
   enum Stage { kEnter, kMerge, kHead, kCondition, kSwitch, kBody, kNext, kExit };
   const std::map<std::string, Stage> fixed = {{"Enter", kEnter},        {"Merge", kMerge},
                                               {"LoopCond", kCondition}, {"Switch", kSwitch},
                                               {"NextIteration", kNext}, {"Exit", kExit}};
+  std::vector<int> nodes = WithInnerLoops(flow, frame);
   std::map<int, Stage> stages;
+  const auto follows_condition = [&](int id) {
+    const auto& inputs = flow.inputs(id);
+    return std::any_of(inputs.begin(), inputs.end(), [&](const Dataflow::Link& input) {
+      return stages.count(input.node) && stages[input.node] > kHead;
+    });
+  };
   for (int id : nodes) {
-    const auto entry = fixed.find(flow.node(id).op);
-    Stage stage = kHead;
-    for (const Dataflow::Link& input : flow.inputs(id)) {
-      if (stages.count(input.node) && stages[input.node] > kHead) stage = kBody;
+    // A loop within stays in one piece.
+    int own = flow.frame(id);
+    while (own != frame && flow.frames()[own].parent != frame) own = flow.frames()[own].parent;
+    const std::vector<int>& enters = flow.frames()[own].enters;
+    if (own != frame) {
+      stages[id] = std::any_of(enters.begin(), enters.end(), follows_condition) ? kBody : kHead;
+    } else if (const auto entry = fixed.find(flow.node(id).op); entry != fixed.end()) {
+      stages[id] = entry->second;
+    } else {
+      stages[id] = follows_condition(id) ? kBody : kHead;
     }
-    stages[id] = entry == fixed.end() ? stage : entry->second;
   }
   std::stable_sort(nodes.begin(), nodes.end(), [&](int a, int b) { return stages[a] < stages[b]; });
   return nodes;
@@ -138,7 +161,10 @@ bool IsWorthRecording(const Dataflow& flow, const Support& support, int loop_con
     return std::any_of(nodes.begin(), nodes.end(), [&](int id) { return test(flow.node(id)); });
   };
   const std::optional<int64_t> steps = MostSteps(flow, loop_condition);
-  if (has(IsListOp) && has(IsProduct) && steps && *steps <= kMaxUnrolledSteps) return true;
+  const bool may_unroll = has(IsListOp) && steps && *steps <= kMaxUnrolledSteps;
+  const auto is_inner = [&](const Dataflow::Frame& other) { return other.parent == frame; };
+  if (std::any_of(flow.frames().begin(), flow.frames().end(), is_inner)) return may_unroll;
+  if (may_unroll && has(IsProduct)) return true;
   const auto grows = [&](int id) { return flow.Is(id, "NextIteration") && MayGrow(flow, id); };
   return (has(IsListOp) || nodes.size() <= kMaxPlainNodes) &&
          std::none_of(nodes.begin(), nodes.end(), grows) &&

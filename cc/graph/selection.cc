@@ -46,8 +46,9 @@ Selection::Selection(const Dataflow& flow, const Support& support)
     if (flow.Is(id, "LoopCond") && flow.frame(id) >= 0)
       absorbed_.loops[flow.frame(id)] = IsWorthRecording(flow, support, id);
   }
-  for (const Dataflow::Frame& frame : flow.frames()) {
-    if (frame.parent >= 0) absorbed_.loops[frame.parent] = false;
+  for (size_t frame = 0; frame < flow.frames().size(); ++frame) {
+    for (int own = frame; !absorbed_.loops[frame] && own >= 0; own = flow.frames()[own].parent)
+      absorbed_.loops[own] = false;
   }
 
   // Both branches of an absorbed condition may be computed. Whether that is cheap depends on sizes,
@@ -155,7 +156,8 @@ void Selection::Drop(std::vector<int> nodes) {
         nodes.push_back(input.node);
       }
     }
-    if (const int frame = flow_.frame(id); frame >= 0 && absorbed_.loops[frame]) {
+    for (int frame = flow_.frame(id); frame >= 0 && absorbed_.loops[frame];
+         frame = flow_.frames()[frame].parent) {
       absorbed_.loops[frame] = false;
       Release(flow_.frames()[frame].nodes, nodes);
     }

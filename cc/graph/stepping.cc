@@ -19,15 +19,7 @@ using Link = Dataflow::Link;
 class LoopRewriter {
  public:
   LoopRewriter(const Dataflow& flow, const Support& support, int frame)
-      : flow_(flow), support_(support), frame_(frame) {
-    std::set<int> inner;
-    for (int id : flow.order()) {
-      int own = flow.frame(id);
-      if (own == frame) members_.push_back(id);
-      while (own >= 0 && flow.frames()[own].parent != frame) own = flow.frames()[own].parent;
-      if (own < 0 || !inner.insert(own).second) continue;
-      for (int member : InLoopOrder(flow, own)) members_.push_back(member);
-    }
+      : flow_(flow), support_(support), frame_(frame), members_(WithInnerLoops(flow, frame)) {
     for (int id : members_) {
       const auto& inputs = flow.inputs(id);
       const auto is_late = [&](const Link& input) {
@@ -231,8 +223,8 @@ class LoopRewriter {
   const Dataflow& flow_;
   const Support& support_;
   const int frame_;
-  std::vector<int> members_;  // With those of the loops within.
-  std::set<int> body_;        // Those that follow a Switch. The others make up the condition.
+  const std::vector<int> members_;  // With those of the loops within.
+  std::set<int> body_;              // Those that follow a Switch. The others make up the condition.
   std::vector<int> conditions_;
   Boundary inputs_;
 };

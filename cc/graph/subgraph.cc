@@ -67,15 +67,22 @@ bool Subgraph::IsLoopMerge(size_t step) const {
 }
 
 Subgraph::Loop Subgraph::LoopAt(size_t first_merge) const {
-  Loop loop{first_merge, first_merge, 0, {}, {}};
-  for (; IsLoopMerge(loop.body); ++loop.body) {
-    for (const Source& source : steps[loop.body].inputs)
-      (source.step > static_cast<int>(loop.body) ? loop.returning : loop.entering)
-          .push_back(source);
+  Loop loop{first_merge, 0, 0, {}, {}, false};
+  size_t step = first_merge;
+  for (; IsLoopMerge(step); ++step) {
+    for (const Source& source : steps[step].inputs) {
+      (source.step > static_cast<int>(step) ? loop.returning : loop.entering).push_back(source);
+      loop.exits = std::max<size_t>(loop.exits, source.step + 1);
+    }
   }
-  while (steps.at(loop.body - 1).node.op != "LoopCond") ++loop.body;
-  loop.exits = loop.body;
-  while (loop.exits < steps.size() && steps[loop.exits].node.op != "Exit") ++loop.exits;
+  for (; step < loop.exits; ++step) {
+    if (IsLoopMerge(step)) {
+      loop.is_nested = true;
+      step = LoopAt(step).exits;
+    } else if (steps[step].node.op == "LoopCond") {
+      loop.body = step + 1;
+    }
+  }
   return loop;
 }
 

@@ -40,6 +40,7 @@ struct Subgraph {
   struct Loop {
     size_t merges, body, exits;
     std::vector<Source> entering, returning;  // The two inputs of each Merge.
+    bool is_nested;                           // It has loops within.
   };
 
   // `node` is of a registered op, or is a cluster.

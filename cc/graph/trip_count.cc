@@ -43,14 +43,16 @@ class Analysis {
 
   bool IsCounted(int condition) const {
     const auto& inputs = flow_.inputs(condition);
-    if (flow_.Is(condition, "Less")) return Rise(Source(inputs.at(0))) && IsSteady(inputs.at(1).node);
+    if (flow_.Is(condition, "Less"))
+      return Rise(Source(inputs.at(0))) && IsSteady(inputs.at(1).node);
     return IsConjunction(condition) &&
            std::any_of(inputs.begin(), inputs.end(), [&](const Link& input) {
              return !input.is_control() && IsCounted(input.node);
            });
   }
 
-  // Whether the node's value is the same in each step of the loop, or else follows from its counters.
+  // Whether the node's value is the same in each step of the loop, or else follows from its
+  // counters.
   bool IsSteady(int node, bool or_counted = false) const {
     const int id = Source({node, 0});
     if (flow_.IsLoopMerge(id)) return PassesThrough(id) || (or_counted && CounterOf(id));

@@ -144,6 +144,18 @@ def test_loops_as_users_write_them(function):
     assert_recorded_once(lambda: with_gradients(function), *arrays, most_launches=8 * STEPS)
 
 
+def nested(x):
+    inner = lambda rows: tf.scan(lambda h, row: tf.tanh(h * row + 0.5), rows, x[0, 0])
+    return tf.scan(lambda total, rows: tf.sin(total + inner(rows + total)), x)
+
+
+def test_a_loop_within_a_loop_and_its_gradients():
+    x = normal(3, STEPS, 4)
+    assert_recorded_once(lambda: with_gradients(nested), x, most_launches=3 * 6 * STEPS)
+    second = with_gradients(lambda x: with_gradients(nested)(x)[1])
+    checked(lambda: second, normal(2, 5, 4), tolerance=1e-3)
+
+
 def test_steps_that_share_nothing_are_done_together():
     function = lambda x: tf.map_fn(lambda row: tf.nn.softmax(row @ x[0]), x)
     assert_recorded_once(lambda: with_gradients(function), normal(STEPS, 4, 4), most_launches=STEPS)

@@ -3,6 +3,7 @@
 // of a loop at once.
 
 #include <algorithm>
+#include <utility>
 
 #include "cc/ir/list.h"
 #include "cc/ops/registry.h"
@@ -127,37 +128,59 @@ Results ElementShape(OpCall& call) {
   return shape ? IntConstant(*shape) : IntScalar(-1);
 }
 
-Results ZerosLikeList(OpCall& call) {
-  List list = ListOf(call.Input(0));
+Value ZerosLike(const Value& handle) {
+  List list = ListOf(handle);
   Item zeros;
   for (Item& item : list.items) {
     if (item.IsBlank()) continue;
-    if (!zeros || zeros.shape() != item.shape()) zeros = Item(Zeros(item.shape(), item.dtype()));
+    if (item.dtype() == DType::kVariant) {
+      zeros = Item(ZerosLike(item.value()));
+    } else if (!zeros || zeros.shape() != item.shape()) {
+      zeros = Item(Zeros(item.shape(), item.dtype()));
+    }
     item = zeros;
   }
   return HandleOf(list);
 }
 
-Results AddLists(OpCall& call) {
-  List sum = ListOf(call.Input(0));
-  for (int input = 1; input < call.num_inputs(); ++input) {
-    const List& list = ListOf(call.Input(input));
-    Require(list.items.size() == sum.items.size(),
-            "Trying to add two lists of tensors with different lengths.");
-    sum.element_shape = Merge(sum.element_shape, list.element_shape);
-    sum.items = SumOf(std::move(sum.items), list.items);
+Results ZerosLikeList(OpCall& call) { return ZerosLike(call.Input(0)); }
+
+// A loop around another keeps that one's lists in lists.
+Value Add(const Value& a, const Value& b) {
+  List sum = ListOf(a);
+  Items terms = ListOf(b).items;
+  Require(terms.size() == sum.items.size(),
+          "Trying to add two lists of tensors with different lengths.");
+  sum.element_shape = Merge(sum.element_shape, ListOf(b).element_shape);
+  for (size_t i = 0; i < terms.size(); ++i) {
+    if (sum.items[i] && terms[i] && terms[i].dtype() == DType::kVariant)
+      sum.items[i] = Item(Add(sum.items[i].value(), std::exchange(terms[i], {}).value()));
   }
+  sum.items = SumOf(std::move(sum.items), terms);
   return HandleOf(sum);
 }
 
+Results AddLists(OpCall& call) {
+  Value sum = call.Input(0);
+  for (int input = 1; input < call.num_inputs(); ++input) sum = Add(sum, call.Input(input));
+  return sum;
+}
+
 TF_OPENCL_REGISTER_OPS {
-  Register("EmptyTensorList", Empty).Host({"element_shape"}).InClustersOnly();
+  constexpr TypeSet kOrLists = kAllTypes | DType::kVariant;
+  Register("EmptyTensorList", Empty)
+      .Types("element_dtype", kOrLists)
+      .Host({"element_shape"})
+      .InClustersOnly();
   Register("TensorListReserve", Reserve).Host({"element_shape", "num_elements"}).InClustersOnly();
   Register("TensorListFromTensor", FromTensor).Host({"element_shape"}).InClustersOnly();
   Register("TensorListGetItem", GetItem).Host({"index", "element_shape"}).InClustersOnly();
   Register("TensorListSetItem", SetItem).Host({"index"}).InClustersOnly();
-  Register("TensorListPushBack", PushBack).InClustersOnly();
-  Register("TensorListPopBack", PopBack).Host({"element_shape"}).InClustersOnly();
+  Register("TensorListPushBack", PushBack).Types("element_dtype", kOrLists).InClustersOnly();
+  Register("TensorListPopBack", PopBack)
+      .Types("element_dtype", kOrLists)
+      .Host({"element_shape"})
+      .InClustersOnly();
   Register("TensorListStack", StackItems).Host({"element_shape"}).InClustersOnly();
   Register("TensorListLength", Length).ShapeOnly().InClustersOnly();
   Register("TensorListElementShape", ElementShape).ShapeOnly().InClustersOnly();

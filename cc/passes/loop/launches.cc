@@ -60,7 +60,8 @@ const Node* WithBestLayout(const Node* node, const OpenLoop& loop, const Target&
   }
   if (getenv("NOLAYOUT")) return node;
   const Value turned = SwapAxes(Materialize(SwapAxes(weights, 0, 1)), 0, 1);
-  const Node* other = ir::AddNode(sizes, node->dtype, node->size, {node->operands[0], turned.node()});
+  const Node* other =
+      ir::AddNode(sizes, node->dtype, node->size, {node->operands[0], turned.node()});
   if (getenv("LAYOUT")) return other;
   return TimeOf(other, target) < kWorthwhile * TimeOf(node, target) ? other : node;
 }
@@ -101,7 +102,9 @@ class Deferral {
     for (const Node* user : loop.Varying(loop.Roots())) {
       for (const Node* operand : user->operands) ++uses[operand];
     }
-    const auto ends_step = [&](const Node* node) { return uses[node] == 1 && HasTiles(node, target); };
+    const auto ends_step = [&](const Node* node) {
+      return uses[node] == 1 && HasTiles(node, target);
+    };
     ir::Substitutions sums;
     for (size_t i = 0, count = loop.states.size(); i < count; ++i) {
       const auto [current, initial, next] = loop.states[i];
