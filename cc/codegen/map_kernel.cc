@@ -18,7 +18,10 @@ int ChooseLanes(const KernelWriter& kernel, int64_t run) {
   constexpr int kMaxCost = 256;
   const Group& group = kernel.group();
   if (group.size < kMinSize || run % 4 != 0) return 1;
-  if (getenv("LANES") && !group.head && group.size <= kernel.target().parallelism) return 1;
+  // The next kernel waits for this one, which is soonest done if it is spread thinly.
+  const Target& target = kernel.target();
+  const bool is_spread = !group.head && target.is_gpu() && group.size <= target.parallelism;
+  if (kernel.graph().is_repeated && is_spread) return 1;
 
   int cost = 0, widest = 1;
   for (const ir::Node* member : group.members) {

@@ -45,7 +45,7 @@ bool OpensGroup(const Node* anchor) {
 class Fuser {
  public:
   explicit Fuser(const ir::Computation& computation)
-      : graph_{Anchors(computation.Roots())}, is_repeated_(computation.is_repeated) {
+      : graph_{Anchors(computation.Roots()), computation.is_repeated} {
     for (const auto& update : computation.updates) new_values_.insert(update.value);
     for (const Node* anchor : graph_.anchors.list()) Place(anchor);
     for (const Node* root : computation.Roots()) needed_.insert(root);
@@ -131,7 +131,8 @@ class Fuser {
         savings[siblings.rbegin()[i]] += bytes;
       }
     }
-    for (size_t i = 1; is_repeated_ && i <= std::min(graph_.groups.size(), kSiblingsTried); ++i)
+    for (size_t i = 1; graph_.is_repeated && i <= std::min(graph_.groups.size(), kSiblingsTried);
+         ++i)
       savings.try_emplace(graph_.groups.size() - i, 0);
     int best = -1;
     for (const auto& [id, saving] : savings) {
@@ -240,7 +241,6 @@ class Fuser {
   };
 
   FusedGraph graph_;
-  const bool is_repeated_;
   Dependencies order_;
   std::vector<Load> loads_;
   std::unordered_map<const Node*, int> group_of_;

@@ -40,7 +40,6 @@ const Node* WithPiecesInPlace(const Node* node) {
     return piece->size * pieces == node->size && piece->bytes() / concat->rows % kRunBytes == 0;
   };
   if (!concat || !std::all_of(node->operands.begin(), node->operands.end(), suits)) return node;
-  if (getenv("NOPIECES")) return node;
   const Node* whole =
       ir::AddNode(ir::ConcatNode{1, /*in_place=*/true}, node->dtype, node->size, node->operands);
   const ir::Dims shape = {pieces, concat->rows, node->size / pieces / concat->rows};
@@ -49,7 +48,6 @@ const Node* WithPiecesInPlace(const Node* node) {
 
 // Weights are copied once into whichever layout the product loads faster.
 const Node* WithBestLayout(const Node* node, const OpenLoop& loop, const Target& target) {
-  constexpr double kWorthwhile = 0.9;
   constexpr int64_t kFewestSteps = 16, kMostCopies = 64;
   const ir::ProductNode& sizes = *node->As<ir::ProductNode>();
   const Value weights(node->operands[1], {sizes.k, sizes.n});
@@ -58,12 +56,10 @@ const Node* WithBestLayout(const Node* node, const OpenLoop& loop, const Target&
       !target.MayStoreExtra(kMostCopies * weights.node()->bytes())) {
     return node;
   }
-  if (getenv("NOLAYOUT")) return node;
   const Value turned = SwapAxes(Materialize(SwapAxes(weights, 0, 1)), 0, 1);
   const Node* other =
       ir::AddNode(sizes, node->dtype, node->size, {node->operands[0], turned.node()});
-  if (getenv("LAYOUT")) return other;
-  return TimeOf(other, target) < kWorthwhile * TimeOf(node, target) ? other : node;
+  return TimeOf(other, target) < TimeOf(node, target) ? other : node;
 }
 
 // The product over so many stretches of k, one after the other.
@@ -84,7 +80,6 @@ Value InBestParts(const Node* node, const Target& target) {
   };
   const int64_t k = node->As<ir::ProductNode>()->k;
   Value best = InParts(node, 1);
-  if (getenv("PARTS")) return InParts(node, atoi(getenv("PARTS")));
   for (int64_t parts = 2; parts <= kMostParts; ++parts) {
     if (k % (parts * kShortestPart) == 0 && time(InParts(node, parts)) < time(best))
       best = InParts(node, parts);
