@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -49,6 +50,14 @@ def test_every_family_has_kernels():
         value = record(MatMul(512, 512, 512), PRECISIONS["float16"])
         sources, _ = value.sources(family, allow_tf32=False)
         assert ("__asm__" in sources[0].text) == (family in ("hopper", "ampere"))
+
+
+def test_a_geforce_card_gets_tiles_that_fit_its_shared_memory():
+    def most_local_bytes(family):
+        sources, _ = record(MatMul(4096, 4096, 4096), PRECISIONS["float16"]).sources(family, False)
+        return 16 * int(re.search(r"__local uint4 shared\[(\d+)\]", sources[0].text)[1])
+
+    assert most_local_bytes("ampere") <= 99 << 10 < most_local_bytes("hopper")
 
 
 def check_family(name):

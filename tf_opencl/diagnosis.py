@@ -142,13 +142,16 @@ def why_no_gpu(machine: Machine) -> list[Finding]:
 
 
 def why_no_doubles(devices: Sequence[_native.DeviceInfo]) -> list[Finding]:
-    """Why float64 runs on the CPU. TensorFlow has one set of kernels for all our devices."""
+    """Why float64 runs elsewhere. TensorFlow has one set of kernels for all our devices."""
     findings = []
     able = [str(index) for index, device in enumerate(devices) if device.has_fp64]
+    unable = [str(index) for index, device in enumerate(devices) if not device.has_fp64]
     for device in (device for device in devices if not device.has_fp64):
         remedies = ["set RUSTICL_FEATURES=fp64"] * (device.platform == "rusticl")
-        remedies += [f"hide it with TF_OPENCL_VISIBLE_DEVICES={','.join(able)}"] * bool(able)
-        cause = f"{device.name} offers no doubles, so float64 ops run on the CPU"
+        if able and not devices[0].has_fp64:
+            remedies.append(f"put it last with TF_OPENCL_VISIBLE_DEVICES={','.join(able + unable)}")
+        place = devices[0].name if devices[0].has_fp64 else "the CPU"
+        cause = f"{device.name} offers no doubles, so its float64 ops run on {place}"
         findings.append(Finding("no-doubles", cause, ", or ".join(remedies) or "use float32"))
     return findings
 

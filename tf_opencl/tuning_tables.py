@@ -21,7 +21,9 @@ SHIPPED = Path(__file__).with_name("data")
 def install() -> None:
     """Hands each device's tables to the compiler. The user's own entries win."""
     for index, device in enumerate(_native.devices()):
-        shipped = read(SHIPPED / f"tuning-{_slug(device.name)}.json")
+        # TF_OPENCL_TARGET=generic hides all that the package knows of a device.
+        is_known = _native.target_of(index) != "generic"
+        shipped = read(SHIPPED / f"tuning-{_slug(device.name)}.json") if is_known else {}
         own = read(users_path(device)) if _native.cache_dir() else {}
         _native.set_tuning_table(index, shipped | own)
 

@@ -32,8 +32,10 @@ struct KernelCode {
   bool batchable = true;
 };
 
-// The program of kernels/direct.cl, which takes a slab for each tensor, and then the Params.
-ProgramSource DirectProgram(const KernelCode& code);
+// The program of kernels/direct.cl, which takes a slab for each tensor, the Params, and the
+// number of its first work-group.
+ProgramSource DirectProgram(const KernelCode& code, bool has_common_slabs);
+constexpr int kCommonSlabs = 2;
 // The program of kernels/batch.cl, which takes this many slabs.
 ProgramSource BatchProgram(const KernelCode& code);
 constexpr int kBatchSlabs = 16;

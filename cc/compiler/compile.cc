@@ -1,5 +1,6 @@
 #include "cc/compiler/compile.h"
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <optional>
@@ -11,6 +12,7 @@
 #include "cc/codegen/kernels.h"
 #include "cc/compiler/repetition.h"
 #include "cc/ir/graph.h"
+#include "cc/schedule/duration.h"
 #include "cc/schedule/fusion.h"
 #include "cc/schedule/product/tiling.h"
 
@@ -59,8 +61,7 @@ Footprints FootprintsOf(const Kernels& kernels) {
 void CheckTypes(const ir::Computation& computation, const Chip& chip) {
   if (chip.has_fp64) return;
   for (const ir::Node* node : ir::Ancestors(computation.Roots())) {
-    if (ir::NeedsFp64(node->dtype))
-      Fail(Code::kUnimplemented, chip.name, " can't compute in ", node->dtype);
+    if (ir::NeedsFp64(node->dtype)) Fail(Code::kUnimplemented, chip.name, kLacksType, node->dtype);
   }
 }
 
@@ -91,24 +92,35 @@ std::string DescribeSizes(const Group& group) {
 Program::Launch LaunchOf(const FusedGraph& graph, const Kernels& kernels, const Batch& batch,
                          const Locations& locations, const Target& target) {
   Program::Launch launch{};
+  launch.piece = INT64_MAX;
   int64_t bytes[2] = {};
   for (int id : batch) {
     const KernelCode& code = *kernels[id];
     Job& job = launch.jobs.emplace_back(Job{{}, code.params, code.host_scalars, code.groups});
+    int64_t moved = 0;
     for (const TensorUse& tensor : code.tensors) {
       const Location base = locations.at(tensor.home.node);
       job.tensors.push_back({base.binding, base.offset + tensor.home.offset});
       bytes[tensor.written] += tensor.bytes;
+      moved += tensor.bytes;
     }
+    launch.piece =
+        std::min(launch.piece, GroupsInPiece(graph, graph.groups[id], code.groups, moved, target));
   }
   const KernelCode& first = *kernels[batch[0]];
-  const int64_t argument_bytes = 8 * first.tensors.size() + first.params.size();
+  // The other kinds of kernel have no registers to spare for picking a slab.
+  const Group& group = graph.groups[batch[0]];
+  launch.has_common_slabs = target.family->pays_for_buffers &&
+                            first.tensors.size() > kCommonSlabs &&
+                            (!group.head || group.HeadAs<ir::ReduceNode>() ||
+                             group.HeadAs<ir::RoutineNode>() || group.HeadAs<ir::ConcatNode>());
+  const int64_t argument_bytes =
+      8 * (first.tensors.size() + kCommonSlabs + 1) + first.params.size();
   launch.kernel_id = IdOf(first);
   launch.group_size = first.group_size;
   launch.uses_table = batch.size() > 1 || argument_bytes > target.chip.max_parameter_size;
   launch.label = Label(graph, batch);
-  launch.work =
-      StrCat(DescribeSizes(graph.groups[batch[0]]), ", reads ", bytes[0], ", writes ", bytes[1]);
+  launch.work = StrCat(DescribeSizes(group), ", reads ", bytes[0], ", writes ", bytes[1]);
   return launch;
 }
 
@@ -151,9 +163,10 @@ Program Compile(const ir::Computation& computation, int num_inputs, const Target
     const auto [entry, is_new] =
         sources.try_emplace({footprints[batch[0]]->body, launch.uses_table}, sources.size());
     launch.source = entry->second;
-    if (is_new)
-      program.sources.push_back(
-          (launch.uses_table ? BatchProgram : DirectProgram)(*kernels[batch[0]]));
+    if (!is_new) continue;
+    const KernelCode& code = *kernels[batch[0]];
+    program.sources.push_back(launch.uses_table ? BatchProgram(code)
+                                                : DirectProgram(code, launch.has_common_slabs));
   }
   return program;
 }

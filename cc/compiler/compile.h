@@ -10,6 +10,9 @@
 
 namespace tf_opencl::compiler {
 
+// Stands in the message with which Compile refuses a type that the chip lacks.
+inline constexpr char kLacksType[] = " can't compute in ";
+
 // The computation's graph must be the current one. Its inputs have slots below `num_inputs`, and
 // no output or variable is empty.
 Program Compile(const ir::Computation& computation, int num_inputs, const Target& target,

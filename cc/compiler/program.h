@@ -29,10 +29,12 @@ struct Program {
     int source;
     size_t kernel_id;  // The same for kernels with the same body, in any program.
     int group_size;
+    int64_t piece;  // The most work-groups that the device is to be given at once.
     std::vector<Job> jobs;
-    bool uses_table;    // The source is a BatchProgram. Otherwise there is one job.
-    std::string label;  // The user's name for the op that stands for it.
-    std::string work;   // Its sizes and the bytes that it moves, for a listing.
+    bool uses_table;        // The source is a BatchProgram. Otherwise there is one job.
+    bool has_common_slabs;  // Otherwise: whether the source takes those of kernels/direct.cl.
+    std::string label;      // The user's name for the op that stands for it.
+    std::string work;       // Its sizes and the bytes that it moves, for a listing.
     // If set, this is no kernel and has no source, and its job has only tensors.
     std::shared_ptr<const Repetition> repetition;
   };

@@ -62,15 +62,16 @@ bool OutrunsPlainForms(runtime::Device& device, const Target& with, ir::DType dt
   return best[0] < best[1];
 }
 
+}  // namespace
+
 // A build that fails makes some drivers print, so this one builds either way, with another name.
-bool HasInstruction(runtime::Device& device, const Form& form) {
-  return Remembered(std::tuple(&device, &form), [&] {
-    const std::string entry = "has_" + form.name;
-    const std::string text = StrCat("#if ", form.block()->condition, "\n__kernel void ", entry,
-                                    "(__global int* x) { *x = 1; }\n#else\n",
-                                    "__kernel void lacks(__global int* x) { *x = 0; }\n#endif\n");
+bool CompilerMeets(runtime::Device& device, const std::string& condition) {
+  return Remembered(std::tuple(&device, condition), [&] {
+    const std::string text =
+        StrCat("#if ", condition, "\n__kernel void meets(__global int* x) { *x = 1; }\n#else\n",
+               "__kernel void lacks(__global int* x) { *x = 0; }\n#endif\n");
     try {
-      return !device.programs().Build({{text, entry}}).empty();
+      return !device.programs().Build({{text, "meets"}}).empty();
     } catch (const Error& error) {
       if (error.code() == Code::kResourceExhausted) throw;
       return false;
@@ -78,12 +79,10 @@ bool HasInstruction(runtime::Device& device, const Form& form) {
   });
 }
 
-}  // namespace
-
 void AddBlockForm(runtime::Device& device, const Form& form, ir::DType dtype, Target& target) {
   const runtime::DeviceInfo& info = device.info();
   int64_t local_bytes = target.chip.local_memory;
-  if (!HasInstruction(device, form)) {
+  if (!CompilerMeets(device, form.block()->condition)) {
     if (target.family == &compiler::FamilyOfGpu(info.platform, info.name)) return;
     target.emulates_blocks = true;
     local_bytes = std::min(local_bytes, info.local_memory - compiler::kMaxBoardBytes);
@@ -93,7 +92,8 @@ void AddBlockForm(runtime::Device& device, const Form& form, ir::DType dtype, Ta
   if (ProvenLocalBytes(device, proven, form, dtype) == 0) return;
   proven.proven_local_bytes = {{{&form, dtype}, local_bytes}};
   const auto race = [&] { return OutrunsPlainForms(device, proven, dtype); };
-  if (target.emulates_blocks || Remembered(std::tuple(&device, &form, dtype), race))
+  if (target.emulates_blocks || !target.allow_timings ||
+      Remembered(std::tuple(&device, &form, dtype), race))
     target.proven_local_bytes[{&form, dtype}] = local_bytes;
 }
 

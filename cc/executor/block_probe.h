@@ -8,6 +8,9 @@
 
 namespace tf_opencl::executor {
 
+// Whether a condition holds for the preprocessor of the device's compiler.
+bool CompilerMeets(runtime::Device& device, const std::string& condition);
+
 // Lets the target use the form for operands of `dtype`, if the driver has its instruction, its
 // products are exact, and it outruns the plain forms or timings are ruled out. A device that only
 // stands in for the target's family emulates an instruction that it lacks, however slow that is.

@@ -70,7 +70,8 @@ class Function::Request {
       : function_(function), invocation_(invocation) {
     const std::vector<graph::Port>& ports = function.subgraph_.inputs;
     Ensure(invocation.arguments.size() == ports.size(), "a kernel got too few or too many inputs");
-    AppendNumber(key_, reinterpret_cast<intptr_t>(&invocation.device) + invocation.allow_tf32);
+    AppendNumber(key_, reinterpret_cast<intptr_t>(&invocation.device) + invocation.allow_tf32 +
+                           2 * NeedsDeterminism());
     std::unordered_map<const void*, int> variables;
     inputs_.reserve(ports.size());
     bindings_.reserve(ports.size() + function.subgraph_.outputs.size() + 4);

@@ -44,8 +44,10 @@ bool Launch::Run::Extend(Job& job, const std::vector<Binding>& bindings) {
 Launch::Launch(std::shared_ptr<runtime::Kernel> kernel, compiler::Program::Launch launch)
     : kernel_(std::move(kernel)),
       group_size_(launch.group_size),
+      piece_(launch.piece),
       jobs_(std::move(launch.jobs)),
       uses_table_(launch.uses_table),
+      has_common_slabs_(launch.has_common_slabs),
       label_(std::move(launch.label)) {}
 
 void Launch::Enqueue(runtime::Device& device, const std::vector<Binding>& bindings,
@@ -57,8 +59,40 @@ void Launch::Enqueue(runtime::Device& device, const std::vector<Binding>& bindin
     arguments_.emplace_back(buffer.slab);
     return buffer.offset;
   });
+  if (has_common_slabs_) PoolSlabs(job);
   arguments_.emplace_back(job.params.data(), job.params.size());
-  device.queue().parallel_for(*kernel_, {job.groups, group_size_}, arguments_, label_);
+  EnqueuePieces(device, 0, job.groups);
+}
+
+void Launch::PoolSlabs(Job& job) {
+  const auto tensors = static_cast<ptrdiff_t>(arguments_.size());
+  for (int pick = 1; pick <= compiler::kCommonSlabs; ++pick) {
+    const runtime::Slab* common = nullptr;
+    ptrdiff_t most = 1;
+    for (auto it = arguments_.begin(), end = it + tensors; end - it > most; ++it) {
+      const auto same = [&](const runtime::Argument& other) { return other.slab == it->slab; };
+      const ptrdiff_t count = it->slab ? std::count_if(it, end, same) : 0;
+      if (count > most) common = it->slab;
+      most = std::max(most, count);
+    }
+    for (ptrdiff_t i = 0; common && i < tensors; ++i) {
+      if (arguments_[i].slab != common) continue;
+      arguments_[i].slab = nullptr;
+      job.params[8 * i + 7] = static_cast<char>(pick);
+    }
+    arguments_.emplace_back(common);
+  }
+}
+
+void Launch::EnqueuePieces(runtime::Device& device, uint64_t first_group, int64_t groups) {
+  arguments_.emplace_back(&first_group, sizeof first_group);
+  while (groups > 0) {
+    const int64_t count = std::min(groups, piece_);
+    device.queue().parallel_for(*kernel_, {count, group_size_, 1.0 * count / piece_}, arguments_,
+                                label_);
+    first_group += count;
+    groups -= count;
+  }
 }
 
 void Launch::AppendJobs(const std::vector<Binding>& bindings, std::string& table) {
@@ -90,14 +124,12 @@ void Launch::EnqueueRuns(runtime::Device& device, runtime::Buffer table) {
   const uint64_t jobs_at = table.offset + jobs_at_, owners_at = table.offset + owners_at_;
   for (const Run& run : runs_) {
     arguments_.assign(run.slabs.begin(), run.slabs.end());
-    // NVIDIA's driver spends 0.4 µs of a launch on each buffer, even a repeated one, but not on
-    // null.
+    // Unlike a repeated buffer, null costs a driver nothing.
     arguments_.resize(kBatchSlabs, nullptr);
     arguments_.emplace_back(table.slab);
-    for (const uint64_t* value : {&jobs_at, &owners_at, &run.first_group}) {
+    for (const uint64_t* value : {&jobs_at, &owners_at})
       arguments_.emplace_back(value, sizeof *value);
-    }
-    device.queue().parallel_for(*kernel_, {run.groups, group_size_}, arguments_, label_);
+    EnqueuePieces(device, run.first_group, run.groups);
   }
 }
 

@@ -43,12 +43,17 @@ class Launch {
     bool Extend(compiler::Job& job, const std::vector<Binding>& bindings);
   };
 
+  // Launches work-groups a piece at a time. Each piece gets arguments_ and the number of its first.
+  void EnqueuePieces(runtime::Device& device, uint64_t first_group, int64_t groups);
+  // Lets the tensors of the job that lie in one slab share an argument.
+  void PoolSlabs(compiler::Job& job);
   void EnqueueRuns(runtime::Device& device, runtime::Buffer table);
 
   std::shared_ptr<runtime::Kernel> kernel_;
   int group_size_;
+  int64_t piece_;
   std::vector<compiler::Job> jobs_;
-  bool uses_table_;
+  bool uses_table_, has_common_slabs_;
   std::string label_;
   std::vector<runtime::Argument> arguments_;
   std::vector<Run> runs_;

@@ -98,7 +98,7 @@ int64_t Probe(runtime::Device& device, const Target& target, const compiler::For
               ir::DType dtype) {
   if (!form.block() && !TakesEdits(device, form)) return 0;
   // The driver may allow more local memory than it reports.
-  for (int64_t limit : {INT64_MAX, target.chip.local_memory}) {
+  for (int64_t limit : {target.family->core_local_memory, target.chip.local_memory}) {
     const std::optional<Tiling> largest = LargestTiling(form, dtype, limit);
     if (largest && Succeeds([&] { return GivesExactProducts(device, target, *largest, dtype); })) {
       return largest->LocalBytes(dtype);
@@ -108,6 +108,10 @@ int64_t Probe(runtime::Device& device, const Target& target, const compiler::For
 }
 
 }  // namespace
+
+bool MayTry(runtime::Device& device, const compiler::Form& form) {
+  return TakesEdits(device, form);
+}
 
 int64_t ProvenLocalBytes(runtime::Device& device, const Target& target, const compiler::Form& form,
                          ir::DType dtype) {

@@ -15,6 +15,9 @@ namespace tf_opencl::executor {
 int64_t ProvenLocalBytes(runtime::Device& device, const compiler::Target& target,
                          const compiler::Form& form, ir::DType dtype);
 
+// Whether the code of a form without blocks may be given to the device's compiler at all.
+bool MayTry(runtime::Device& device, const compiler::Form& form);
+
 }  // namespace tf_opencl::executor
 
 #endif  // TF_OPENCL_CC_EXECUTOR_PROBES_H_

@@ -1,6 +1,7 @@
 #include "cc/executor/targets.h"
 
 #include <algorithm>
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -11,6 +12,8 @@
 #include "cc/base/settings.h"
 #include "cc/executor/block_probe.h"
 #include "cc/executor/probes.h"
+#include "cc/executor/unknown_gpu.h"
+#include "cc/executor/work.h"
 #include "cc/ir/graph.h"
 #include "cc/runtime/compiler_quirks.h"
 #include "cc/schedule/product/problem.h"
@@ -21,9 +24,15 @@ namespace {
 using compiler::Family;
 using compiler::Target;
 
+std::atomic<bool (*)()> determinism_switch{[] { return false; }};
+
 Target Describe(const runtime::DeviceInfo& info) {
-  const Family& own =
-      info.is_cpu ? compiler::FamilyNamed("cpu") : compiler::FamilyOfGpu(info.platform, info.name);
+  const Family& generic = compiler::FamilyNamed("generic");
+  // Choosing that family makes a GPU an unknown one.
+  const Family& own = info.is_cpu ? compiler::FamilyNamed("cpu")
+                      : ChosenFamily() == &generic
+                          ? generic
+                          : compiler::FamilyOfGpu(info.platform, info.name);
   compiler::Chip chip{info.name,
                       static_cast<int>(CeilDiv(info.compute_units, own.units_per_core)),
                       info.global_memory,
@@ -48,6 +57,15 @@ Target Describe(const runtime::DeviceInfo& info) {
   const std::optional<DeviceClass> wanted = GetSettings().device_class;
   if (!wanted || (wanted == DeviceClass::kCpu) == info.is_cpu) return {own, chip};
   return {compiler::FamilyNamed(info.is_cpu ? "generic" : "cpu"), chip};
+}
+
+// Less runs in about the time of its launches, on any target.
+bool IsWorthMeasuringFor(const ir::Computation& computation) {
+  constexpr double kLeastWork = 1 << 22;
+  WorkMeter meter;
+  double work = 0;
+  for (const ir::Node* root : computation.Roots()) work += meter.Count(root);
+  return work >= kLeastWork;
 }
 
 // Calls `use` with the device's own target, under a lock.
@@ -77,6 +95,10 @@ void AddWork(const ir::Nodes& roots, double times, std::map<ir::DType, double>& 
 
 }  // namespace
 
+void SetDeterminismSwitch(bool (*is_on)()) { determinism_switch = is_on; }
+
+bool NeedsDeterminism() { return determinism_switch.load()(); }
+
 void ApplySettings(Target& target) {
   const Settings& settings = GetSettings();
   target.allow_matrix_units = !settings.portable;
@@ -89,11 +111,15 @@ Target UnprobedTarget(const runtime::Device& device, bool allow_tf32) {
   WithTarget(device, [&](const Target& own) { target = own; });
   ApplySettings(*target);
   target->allow_tf32 = allow_tf32;
+  target->allow_timings = !NeedsDeterminism();
+  if (!target->allow_timings) target->tuning = nullptr;
   return *target;
 }
 
 Target TargetFor(runtime::Device& device, bool allow_tf32, const ir::Computation& computation) {
   Target target = UnprobedTarget(device, allow_tf32);
+  if (IsUnknownGpu(device, target) && IsWorthMeasuringFor(computation))
+    FillInUnknownGpu(device, target);
   if (target.family->matrix_forms.empty()) return target;
   std::map<ir::DType, double> work;
   AddWork(computation.Roots(), 1, work);

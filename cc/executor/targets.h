@@ -9,6 +9,10 @@
 
 namespace tf_opencl::executor {
 
+// While the switch is on, no choice depends on a timing.
+void SetDeterminismSwitch(bool (*is_on)());
+bool NeedsDeterminism();
+
 // Applies the settings that don't depend on a device.
 void ApplySettings(compiler::Target& target);
 

@@ -13,11 +13,12 @@ const graph::OpDefs& OpDefinitions() {
 }
 
 ops::TypeSet AvailableTypes() {
-  for (const runtime::Device* device : runtime::Devices()) {
-    if (!device->info().has_fp64)
-      return ops::kAllTypes - ir::DType::kFloat64 - ir::DType::kComplex128;
-  }
-  return ops::kAllTypes;
+  const std::vector<runtime::Device*>& devices = runtime::Devices();
+  return devices.empty() || devices[0]->info().has_fp64 ? ops::kAllTypes : TypesWithoutDoubles();
+}
+
+ops::TypeSet TypesWithoutDoubles() {
+  return ops::kAllTypes - ir::DType::kFloat64 - ir::DType::kComplex128;
 }
 
 }  // namespace tf_opencl::plugin

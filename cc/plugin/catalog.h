@@ -11,8 +11,10 @@ namespace tf_opencl::plugin {
 // TensorFlow's definitions of its ops.
 const graph::OpDefs& OpDefinitions();
 
-// Kernels are registered for all OpenCL devices at once, so doubles need every one to have them.
+// Kernels are registered for all OpenCL devices at once, and take doubles if the first one does.
+// Otherwise ops that have no device named are better left to the CPU.
 ops::TypeSet AvailableTypes();
+ops::TypeSet TypesWithoutDoubles();
 
 }  // namespace tf_opencl::plugin
 

@@ -8,6 +8,7 @@
 #include "cc/graph/clustering.h"
 #include "cc/graph/exporting.h"
 #include "cc/plugin/catalog.h"
+#include "cc/plugin/doubles.h"
 #include "cc/plugin/handles.h"
 #include "cc/plugin/status.h"
 #include "cc/plugin/stream_executor.h"
@@ -47,8 +48,8 @@ std::string Optimized(std::string_view bytes, const TF_GrapplerItem* item) {
   WaiveXla(graph);
   // A check waits for the device at each op, which would undo a cluster anyway.
   if (!GetSettings().fusion || GetSettings().checks) return graph.Encode();
-  return graph::Cluster(graph,
-                        {OpDefinitions(), kDeviceType, AvailableTypes(), PreservedNodes(item)})
+  return graph::Cluster(
+             graph, {OpDefinitions(), kDeviceType, TypesForClusters(graph), PreservedNodes(item)})
       .Encode();
 }
 

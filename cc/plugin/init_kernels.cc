@@ -34,6 +34,7 @@ __attribute__((visibility("default"))) void TF_InitKernel() {
   using namespace tf_opencl::plugin;
   const Status status;
   Guard(status.get(), [] {
+    ConnectSwitches();
     DefineUserRoutineOp();
     RegisterOps();
     RegisterClusterOp();

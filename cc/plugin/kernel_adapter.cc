@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cc/executor/function.h"
+#include "cc/executor/targets.h"
 #include "cc/plugin/catalog.h"
 #include "cc/plugin/kernel_builder.h"
 #include "cc/plugin/kernel_invocation.h"
@@ -50,5 +51,7 @@ class CompiledKernel {
 void RegisterCompiledKernel(const std::string& op, const graph::KernelDef& kernel) {
   RegisterKernel<CompiledKernel>(op, kernel);
 }
+
+void ConnectSwitches() { executor::SetDeterminismSwitch(tsl::OpDeterminismRequired); }
 
 }  // namespace tf_opencl::plugin

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cc/plugin/doubles.h"
 #include "cc/plugin/kernel_context.h"
 
 // The C API has no call for this switch, but the framework library exports it.
@@ -62,7 +63,7 @@ KernelInvocation::KernelInvocation(const abi::Context& context, const graph::Sub
 
 void KernelInvocation::Run(executor::Function& function) {
   try {
-    function.Run(*this);
+    RunWhereAble(function, *this);
   } catch (const Error& error) {
     const std::string missing = MissingVariables();
     if (missing.empty()) throw;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "cc/plugin/catalog.h"
+#include "cc/plugin/doubles.h"
 #include "cc/plugin/kernel_context.h"
 
 namespace tf_opencl::plugin {
@@ -71,7 +72,7 @@ executor::Function& SharedFunction(const std::string& op, const std::string& att
 std::vector<abi::Tensor> Invoke(const abi::Context& context, executor::Function& function,
                                 const std::vector<abi::Tensor>& inputs) {
   TensorInvocation invocation(context, function.subgraph(), inputs);
-  function.Run(invocation);
+  RunWhereAble(function, invocation);
   return std::move(invocation.outputs);
 }
 

@@ -1,9 +1,11 @@
 // Switches of the graph pass, targets, and the driver's compiler.
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "cc/executor/targets.h"
+#include "cc/executor/unknown_gpu.h"
 #include "cc/graph/exporting.h"
 #include "cc/python/bindings.h"
 
@@ -24,6 +26,7 @@ void ExpectBuilds(int index, const std::string& work) {
 void ProbeMatrixUnits(int index, const std::string& dtype) {
   runtime::Device& device = DeviceAt(index);
   compiler::Target target = executor::UnprobedTarget(device, /*allow_tf32=*/true);
+  executor::FillInUnknownGpu(device, target);
   if (const auto type = ir::DTypeNamed(dtype)) executor::AddMatrixUnits(device, *type, target);
 }
 
@@ -37,12 +40,29 @@ std::string_view TargetOf(int index) {
   return executor::UnprobedTarget(DeviceAt(index), /*allow_tf32=*/false).family->name;
 }
 
+// As large computations get them, so an unknown GPU is measured first.
+std::map<std::string, double> TargetNumbers(int index) {
+  compiler::Target target = executor::UnprobedTarget(DeviceAt(index), /*allow_tf32=*/false);
+  executor::FillInUnknownGpu(DeviceAt(index), target);
+  const compiler::Family& family = *target.family;
+  return {{"cores", target.chip.cores},
+          {"registers", family.registers},
+          {"group_local_memory", target.chip.local_memory},
+          {"core_local_memory", family.core_local_memory},
+          {"matrix_forms", family.matrix_forms.size()},
+          {"storage_cost", family.costs.storage},
+          {"launch_cost", family.costs.launch},
+          {"least_multiplications", family.stamina.multiplications},
+          {"least_bytes", family.stamina.bytes}};
+}
+
 TF_OPENCL_BINDINGS(module) {
   module.def("suspend_clustering", graph::MarkExport);
   module.def("expect_builds", ExpectBuilds, WithoutGil());
   module.def("probe_matrix_units", ProbeMatrixUnits, WithoutGil());
   module.def("targets", Targets);
   module.def("target_of", TargetOf, WithoutGil());
+  module.def("target_numbers", TargetNumbers, WithoutGil());
   module.def("build_program", BuildProgram, WithoutGil());
 }
 

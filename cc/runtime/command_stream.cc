@@ -11,6 +11,26 @@
 
 namespace tf_opencl::runtime {
 
+namespace {
+
+// No driver takes this long over clFlush unless it waits for the device, or loses its core.
+constexpr auto kSlowFlush = std::chrono::milliseconds(1);
+constexpr int kSlowFlushesThatTell = 3, kMostSlowFlushes = 64;
+
+// Rusticl's clFinish doesn't report failed commands, and in Mesa 22 it doesn't wait for those that
+// have been flushed. A marker behind them does both.
+cl_int FinishAll(cl_command_queue queue) {
+  cl_event end = nullptr;
+  const cl_int marked = Cl().EnqueueMarkerWithWaitList(queue, 0, nullptr, &end);
+  const Owned<cl_event> owner(end);
+  cl_int status = Cl().Finish(queue);
+  if (status != CL_SUCCESS || marked != CL_SUCCESS) return status;
+  Cl().GetEventInfo(end, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+  return std::min(status, CL_SUCCESS);
+}
+
+}  // namespace
+
 // A GPU gets a few training steps of slack. A CPU device shares the host's cores, so that a long
 // queue gains nothing there and only delays Ctrl-C.
 CommandStream::CommandStream(Context& context)
@@ -27,7 +47,7 @@ void CommandStream::LaunchNow(Kernel& kernel, NdRange range, const std::vector<A
                               std::string_view label) {
   const size_t local = range.group_size, global = range.groups * local;
   SubmitNow({"clEnqueueNDRangeKernel", CommandKind::kKernel, kernel.name(), /*bytes=*/0,
-             /*needs_event=*/false, label, range.groups, range.group_size},
+             /*needs_event=*/false, label, range.groups, range.group_size, range.load},
             [&](cl_command_queue queue, cl_event* event) {
               kernel.SetArguments(arguments);
               return Cl().EnqueueNDRangeKernel(queue, kernel.handle(), 1, nullptr, &global, &local,
@@ -37,12 +57,17 @@ void CommandStream::LaunchNow(Kernel& kernel, NdRange range, const std::vector<A
 
 void CommandStream::Launch(Kernel& kernel, NdRange range, const std::vector<Argument>& arguments,
                            std::string_view label) {
+  if (!MayDefer() || !kernel.HasRunOn(range) || !backlog_.Add(kernel, range, arguments)) {
+    backlog_.Settle();
+    LaunchNow(kernel, range, arguments, label);
+    kernel.NoteRun(range);
+  }
+  last_launch_ = ++submitted_;
+}
+
+bool CommandStream::MayDefer() const {
   context_.CheckUsable();
-  if (defers_ && traces_ == 0 && kernel.HasRunOn(range) && backlog_.Add(kernel, range, arguments))
-    return;
-  backlog_.Settle();
-  LaunchNow(kernel, range, arguments, label);
-  kernel.NoteRun(range);
+  return defers_ && traces_ == 0;
 }
 
 void CommandStream::Settle() {
@@ -83,10 +108,7 @@ SharedEvent CommandStream::Track(const Command& command, int64_t host_ns, Shared
                         event,
                         host_ns});
   }
-  if (!AtCheckpoint()) {
-    ++since_checkpoint_;
-    return event;
-  }
+  if (!AtCheckpoint()) return event;
   since_checkpoint_ = 0;
   checkpoints_.push_back(event);
   SharedEvent oldest;
@@ -121,21 +143,27 @@ void CommandStream::Await(const SharedEvent& event) {
 
 void CommandStream::Flush() {
   context_.CheckUsable();
-  if (backlog_.IsEmpty()) FlushNow();
+  if (!defers_ || !backlog_.FlushSoon(/*wake=*/FlushesWait())) FlushNow();
 }
 
 void CommandStream::FlushNow() {
-  if (cl_command_queue queue = CurrentQueue())
-    context_.CheckExecution(Cl().Flush(queue), "clFlush");
+  const cl_command_queue queue = CurrentQueue();
+  if (!queue) return;
+  const auto start = std::chrono::steady_clock::now();
+  context_.CheckExecution(Cl().Flush(queue), "clFlush");
+  const bool was_slow = std::chrono::steady_clock::now() - start > kSlowFlush;
+  slow_flushes_ = std::clamp(slow_flushes_ + (was_slow ? 1 : -1), 0, kMostSlowFlushes);
 }
 
+bool CommandStream::FlushesWait() const { return slow_flushes_ >= kSlowFlushesThatTell; }
+
 void CommandStream::Finish() {
+  const uint64_t submitted = submitted_;
   Settle();
-  if (cl_command_queue queue = CurrentQueue()) {
-    const SharedEvent end = Mark();
-    context_.CheckExecution(Cl().Finish(queue), "clFinish");
-    IsComplete(end);  // Rusticl's clFinish succeeds after a command has failed. Its events tell.
-  }
+  if (submitted == awaited_) return;
+  if (cl_command_queue queue = CurrentQueue())
+    context_.CheckExecution(FinishAll(queue), "clFinish");
+  awaited_ = submitted;
 }
 
 void CommandStream::Drain() noexcept {
@@ -146,13 +174,13 @@ void CommandStream::Drain() noexcept {
     // What the driver doesn't have is not running.
   }
   std::lock_guard lock(mutex_);
-  if (queue_) Cl().Finish(queue_);
+  if (queue_) FinishAll(queue_);
 }
 
 std::unique_lock<std::mutex> CommandStream::LockIdle() {
   Settle();
   std::unique_lock lock(mutex_);
-  if (queue_) context_.CheckExecution(Cl().Finish(queue_), "clFinish");
+  if (queue_) context_.CheckExecution(FinishAll(queue_), "clFinish");
   queue_ = nullptr;
   return lock;
 }

@@ -28,6 +28,7 @@ struct Command {
   std::string_view label = {};
   int64_t groups = 0;
   int group_size = 0;
+  double load = 0;
 };
 
 // Thread-safe. A thread that waits for the device holds up no other, except to begin or end a
@@ -41,7 +42,21 @@ class CommandStream {
   template <typename Enqueue>
   SharedEvent Submit(const Command& command, const Enqueue& enqueue) {
     Settle();
-    return SubmitNow(command, enqueue);
+    SharedEvent event = SubmitNow(command, enqueue);
+    ++submitted_;
+    return event;
+  }
+
+  // The same for a command that the driver has no reason to refuse. `enqueue` is copied, and may be
+  // called later, by the backlog's thread.
+  template <typename Enqueue>
+  void Post(const Command& command, const Enqueue& enqueue) {
+    const auto submit = [this, command, enqueue] { SubmitNow(command, enqueue); };
+    if (!MayDefer() || !backlog_.Add(submit)) {
+      backlog_.Settle();
+      submit();
+    }
+    ++submitted_;
   }
 
   void Launch(Kernel& kernel, NdRange range, const std::vector<Argument>& arguments,
@@ -53,7 +68,16 @@ class CommandStream {
   SharedEvent Mark();
   bool IsComplete(const SharedEvent& event);
   void Await(const SharedEvent& event);
-  // Doesn't wait for the backlog, which flushes after itself.
+  // Awaits the event of the command that `submit` submits.
+  template <typename F>
+  void AwaitAll(const F& submit) {
+    const uint64_t with_this = submitted_ + 1;
+    Await(submit());
+    awaited_ = with_this;
+  }
+  // Whether there has been a launch since the host last waited for all of them.
+  bool MayBeComputing() const { return last_launch_ > awaited_; }
+  // Leaves it to the backlog's thread if that is awake, or if the driver's clFlush waits.
   void Flush();
   void Finish();
   // Like Finish, but also on a lost device, and whatever comes of it.
@@ -69,7 +93,9 @@ class CommandStream {
     int64_t host_ns;  // Just before it was enqueued.
   };
 
-  static constexpr int kCommandsPerCheckpoint = 128;
+  // A checkpoint comes when the loads add up to 1. It flushes, since a watchdog times what is
+  // submitted together.
+  static constexpr double kLeastLoad = 1.0 / 128;
 
   static int64_t HostNanoseconds();
   static std::vector<TraceEvent> Time(const std::vector<Record>& records);
@@ -78,19 +104,21 @@ class CommandStream {
   template <typename Enqueue>
   SharedEvent SubmitNow(const Command& command, const Enqueue& enqueue) {
     std::unique_lock lock = Lock();
+    since_checkpoint_ += kLeastLoad + command.load;
     const bool wanted = command.needs_event || traces_ > 0 || AtCheckpoint();
     const int64_t host_ns = traces_ > 0 ? HostNanoseconds() : 0;
     cl_event event = nullptr;
     Check(enqueue(queue_, wanted ? &event : nullptr), command.function);
-    if (wanted) return Track(command, host_ns, Owned<cl_event>(event), lock);
-    ++since_checkpoint_;
-    return nullptr;
+    return wanted ? Track(command, host_ns, Owned<cl_event>(event), lock) : nullptr;
   }
   void LaunchNow(Kernel& kernel, NdRange range, const std::vector<Argument>& arguments,
                  std::string_view label);
   void FlushNow();
+  bool FlushesWait() const;
+  // Throws if the device can't be used.
+  bool MayDefer() const;
 
-  bool AtCheckpoint() const { return since_checkpoint_ >= kCommandsPerCheckpoint; }
+  bool AtCheckpoint() const { return since_checkpoint_ >= 1; }
   // Sets queue_ to the queue for the next command.
   std::unique_lock<std::mutex> Lock();
   // Finishes queue_ and leaves it null, so that the next command may go to the other queue.
@@ -106,11 +134,14 @@ class CommandStream {
   // Timing slows some drivers down and can't be switched on later, so traces have their own queue.
   Owned<cl_command_queue> plain_queue_, timed_queue_;
   cl_command_queue queue_ = nullptr;
-  int since_checkpoint_ = 0;
+  double since_checkpoint_ = 0;
+  // Counts of commands.
+  std::atomic<uint64_t> submitted_{0}, last_launch_{0}, awaited_{0};
   std::deque<SharedEvent> checkpoints_;
   std::atomic<int> traces_{0};
   std::vector<Record> records_;
   const bool defers_;
+  std::atomic<int> slow_flushes_{0};  // Lately.
   LaunchBacklog backlog_;
 };
 

@@ -9,6 +9,8 @@
 namespace tf_opencl::runtime {
 
 struct DeviceInfo {
+  bool is_integrated() const { return is_gpu && shares_host_memory; }
+
   std::string name;
   std::string vendor;
   std::string platform;

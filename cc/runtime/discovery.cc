@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "cc/runtime/driver_quirks.h"
+
 namespace tf_opencl::runtime {
 namespace {
 
@@ -68,18 +70,6 @@ int LargestWorkGroup(cl_device_id device) {
   return std::min(sizes.at(0), Get<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
 }
 
-// Rusticl reports an AMD processor's GPU as it does a card. Only the chip's name tells, as in
-// "AMD Radeon 780M (radeonsi, phoenix, LLVM 19.1.7)".
-bool IsDisguisedApu(const DeviceInfo& info) {
-  constexpr const char* kChips[] = {"kabini",  "kaveri",  "carrizo",   "stoney",  "raven",
-                                    "renoir",  "vangogh", "rembrandt", "raphael", "phoenix",
-                                    "gfx1036", "gfx1103", "gfx115"};
-  const std::string name = Lowercase(info.name);
-  return info.platform == "rusticl" &&
-         std::any_of(std::begin(kChips), std::end(kChips),
-                     [&](const char* chip) { return name.find(chip) != name.npos; });
-}
-
 DeviceInfo Describe(cl_device_id device, const std::string& platform) {
   DeviceInfo info;
   info.name = Get<std::string>(device, CL_DEVICE_NAME);
@@ -90,7 +80,7 @@ DeviceInfo Describe(cl_device_id device, const std::string& platform) {
   info.extensions = Get<std::string>(device, CL_DEVICE_EXTENSIONS);
   info.pci_address = PciAddress(device, info);
   const auto type = Get<cl_device_type>(device, CL_DEVICE_TYPE);
-  info.is_gpu = type & CL_DEVICE_TYPE_GPU;
+  info.is_gpu = (type & CL_DEVICE_TYPE_GPU) || IsDisguisedGpu(info);
   info.is_cpu = !info.is_gpu && (type & CL_DEVICE_TYPE_CPU);
   info.shares_host_memory =
       info.is_cpu || IsDisguisedApu(info) || Get<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY);

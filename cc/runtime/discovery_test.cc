@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "cc/runtime/driver_quirks.h"
 #include "cc/runtime/fixtures.h"
 
 namespace tf_opencl::runtime::testing {
@@ -79,6 +80,14 @@ TEST_CASE("an AMD processor's GPU under Rusticl is known to be integrated") {
   CHECK(FindDevices(skipped).at(0).info.shares_host_memory);
   name = "AMD Radeon RX 7900 XTX (radeonsi, navi31, LLVM 19.1.7)";
   CHECK(!FindDevices(skipped).at(0).info.shares_host_memory);
+}
+
+TEST_CASE("Zink is a GPU unless it runs on Mesa's software device") {
+  DeviceInfo info;
+  info.name = "zink Vulkan 1.4(NVIDIA H200 (NVIDIA_PROPRIETARY))";
+  CHECK(IsDisguisedGpu(info));
+  info.name = "zink Vulkan 1.4(llvmpipe (LLVM 19.1.7, 256 bits) (MESA_LLVMPIPE))";
+  CHECK(!IsDisguisedGpu(info));
 }
 
 TEST_CASE("an unusable device is left out with its reason") {

@@ -52,59 +52,74 @@ bool LaunchBacklog::Wake() {
   return true;
 }
 
-bool LaunchBacklog::Add(Kernel& kernel, NdRange range, const std::vector<Argument>& arguments) {
+template <typename Fill>
+bool LaunchBacklog::Append(const Fill& fill) {
   const std::lock_guard lock(adding_);
-  if (is_stuck_ || added_ - settled_ == kCapacity) return false;
+  if (is_stuck_ || added_ - issued_ == kCapacity) return false;
   if (!is_awake_) {
     if (++streak_ < kStreakToWake || !Wake()) return false;
     EndStreak();
   }
-  Launch& launch = ring_[added_ % kCapacity];
-  launch.range = range;
-  launch.arguments = arguments;
-  launch.bytes.clear();
-  for (const Argument& argument : arguments) {
-    if (argument.data) launch.bytes.append(static_cast<const char*>(argument.data), argument.size);
-  }
-  const char* next = launch.bytes.data();
-  for (Argument& argument : launch.arguments) {
-    if (argument.data) argument.data = std::exchange(next, next + argument.size);
-  }
-  launch.kernel = kernel.shared_from_this();
+  fill(ring_[added_ % kCapacity]);
   ++added_;
+  has_work_ = true;
   return true;
 }
 
+bool LaunchBacklog::Add(const std::function<void()>& command) {
+  return Append([&](Launch& launch) { launch.command = command; });
+}
+
+bool LaunchBacklog::Add(Kernel& kernel, NdRange range, const std::vector<Argument>& arguments) {
+  return Append([&](Launch& launch) {
+    launch.command = nullptr;
+    launch.range = range;
+    launch.arguments = arguments;
+    launch.bytes.clear();
+    for (const Argument& argument : arguments) {
+      if (argument.data)
+        launch.bytes.append(static_cast<const char*>(argument.data), argument.size);
+    }
+    const char* next = launch.bytes.data();
+    for (Argument& argument : launch.arguments) {
+      if (argument.data) argument.data = std::exchange(next, next + argument.size);
+    }
+    launch.kernel = kernel.shared_from_this();
+  });
+}
+
+bool LaunchBacklog::FlushSoon(bool wake) {
+  const std::lock_guard lock(adding_);
+  if (!is_awake_ && !(wake && Wake())) return false;
+  return has_work_ = true;
+}
+
 void LaunchBacklog::IssueUpTo(uint64_t count) {
-  if (settled_ >= count) return;
   try {
     for (; issued_ < count; ++issued_) {
       Launch& launch = ring_[issued_ % kCapacity];
-      issue_(*launch.kernel, launch.range, launch.arguments);
+      launch.command ? launch.command() : issue_(*launch.kernel, launch.range, launch.arguments);
       launch.kernel = nullptr;
     }
-    flush_();
   } catch (...) {
     is_stuck_ = true;
     throw;
   }
-  settled_ = issued_;
   is_stuck_ = false;
 }
 
 void LaunchBacklog::Settle() {
   const uint64_t count = added_;
   std::unique_lock lock(issuing_, std::defer_lock);
-  if (settled_ >= count) return;
-  if (!SpinUntil([&] { return settled_ >= count || lock.try_lock(); })) lock.lock();
+  if (issued_ >= count) return;
+  if (!SpinUntil([&] { return issued_ >= count || lock.try_lock(); })) lock.lock();
   if (lock) IssueUpTo(count);
 }
 
-bool LaunchBacklog::AwaitLaunch() {
-  const auto has_work = [&] { return !IsEmpty() && !is_stuck_; };
-  while (!SpinUntil(has_work)) {
+bool LaunchBacklog::AwaitWork() {
+  while (!SpinUntil([&] { return has_work_.load(); })) {
     std::unique_lock lock(adding_);
-    if (has_work()) break;
+    if (has_work_) break;
     is_awake_ = false;
     woken_.wait(lock, [&] { return is_awake_ || is_ending_; });
     if (is_ending_) return false;
@@ -113,10 +128,11 @@ bool LaunchBacklog::AwaitLaunch() {
 }
 
 void LaunchBacklog::Work() {
-  while (AwaitLaunch()) {
+  while (AwaitWork()) {
+    has_work_ = false;
     try {
-      const std::lock_guard lock(issuing_);
-      IssueUpTo(added_);
+      if (const std::lock_guard lock(issuing_); !is_stuck_) IssueUpTo(added_);
+      flush_();
     } catch (const std::exception&) {
       // Whoever settles next meets the failure, and has a user to tell.
     }

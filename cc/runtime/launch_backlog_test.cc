@@ -77,6 +77,26 @@ TEST_CASE("commands keep their order") {
   REQUIRE(wrong == 0);
 }
 
+TEST_CASE("copies, fills and small uploads take their turn on the other thread") {
+  const auto watch = WatchLaunches();
+  const auto device = NewDevice(AsCard);
+  Queue& queue = device->queue();
+  Mixer mixer(*device);
+  constexpr int kRounds = 300;
+  const Allocation log(device->memory(), 4 * kRounds);
+  std::vector<int32_t> expected;
+  for (int32_t round = 0; round < kRounds; ++round) {
+    if (round % 3 == 1) mixer.Set(round);
+    if (round % 3 == 2) queue.Fill(mixer.block.buffer(), &(mixer.expected = round), 4, 4);
+    mixer.Mix(1);
+    queue.Copy(log.buffer() + 4 * round, mixer.block.buffer(), 4);
+    expected.push_back(mixer.expected);
+  }
+  REQUIRE(AnotherThreadLaunches());
+  REQUIRE(Read(*device, log.buffer(), kRounds) == expected);
+  launches_elsewhere = 0;
+}
+
 TEST_CASE("a refused launch is reported and not lost") {
   const auto watch = WatchLaunches();
   const auto device = NewDevice(AsCard);

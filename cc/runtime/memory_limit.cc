@@ -26,7 +26,7 @@ int64_t HostMemory() {
 // What a driver reports for an integrated GPU may be nearly all of the host's memory, or only the
 // firmware's share, beyond which it allocates as well.
 MemoryLimit MemoryLimitOf(const DeviceInfo& device) {
-  const bool is_integrated = device.is_gpu && device.shares_host_memory;
+  const bool is_integrated = device.is_integrated();
   MemoryLimit limit{device.global_memory, ""};
   if (is_integrated) {
     limit = {std::min(limit.bytes, HostMemory() / 4 * 3),

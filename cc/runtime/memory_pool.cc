@@ -109,7 +109,7 @@ struct MemoryPool::State {
     const int64_t first_slab =
         std::clamp(limit / 32, 16 * kMebibyte, 1024 * kMebibyte) / (&arena == &small ? 8 : 1);
     // What an integrated GPU holds in reserve, the host lacks.
-    const int64_t most_growth = info.is_gpu && info.shares_host_memory ? limit / 8 : limit;
+    const int64_t most_growth = info.is_integrated() ? limit / 8 : limit;
     const int64_t growth = std::min(arena.bytes_reserved, most_growth);
     int64_t bytes = std::min(AlignUp(std::max({needed, first_slab, growth})), room);
     while (true) {

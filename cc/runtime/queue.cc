@@ -1,9 +1,11 @@
 #include "cc/runtime/queue.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <string>
 
 #include "cc/runtime/context.h"
+#include "cc/runtime/downloader.h"
 #include "cc/runtime/kernel.h"
 #include "cc/runtime/loop_watch.h"
 #include "cc/runtime/slab.h"
@@ -28,7 +30,11 @@ std::string Repeat(std::string_view pattern, int64_t bytes) {
 
 struct Queue::State {
   explicit State(Context& context)
-      : context(context), commands(context.commands()), uploader(context), loop_watch(context) {}
+      : context(context),
+        commands(context.commands()),
+        uploader(context),
+        downloader(context),
+        loop_watch(context) {}
 
   // TensorFlow synchronises around each download. Only the first of these has work to wait for.
   void CountWait() {
@@ -39,6 +45,7 @@ struct Queue::State {
   Context& context;
   CommandStream& commands;
   Uploader uploader;
+  Downloader downloader;
   LoopWatch loop_watch;
   std::atomic<int64_t> awaited_launches{0};
 };
@@ -73,22 +80,7 @@ void Queue::Upload(Buffer destination, const void* source, int64_t bytes) {
 void Queue::Download(void* destination, Buffer source, int64_t bytes) {
   if (bytes == 0) return;
   CheckInside(source, bytes);
-  // A blocking read would keep other threads from enqueueing until the device has caught up.
-  const auto read = [&] {
-    return state_->commands.Submit(
-        {"clEnqueueReadBuffer", CommandKind::kDownload, "download", bytes, /*needs_event=*/true},
-        [&](cl_command_queue queue, cl_event* event) {
-          return Cl().EnqueueReadBuffer(queue, source.slab->handle(), CL_FALSE, source.offset,
-                                        bytes, destination, 0, nullptr, event);
-        });
-  };
-  try {
-    state_->commands.Await(read());
-  } catch (const Error&) {
-    state_->commands
-        .Drain();  // The read may be pending, and the caller is about to free its target.
-    throw;
-  }
+  state_->downloader.Download(static_cast<char*>(destination), source, bytes);
   state_->context.totals().downloaded_bytes += bytes;
   state_->CountWait();
 }
@@ -98,12 +90,14 @@ void Queue::Copy(Buffer destination, Buffer source, int64_t bytes) {
     return;
   CheckInside(destination, bytes);
   CheckInside(source, bytes);
-  state_->commands.Submit({"clEnqueueCopyBuffer", CommandKind::kCopy, "copy", bytes},
-                          [&](cl_command_queue queue, cl_event* event) {
-                            return Cl().EnqueueCopyBuffer(
-                                queue, source.slab->handle(), destination.slab->handle(),
-                                source.offset, destination.offset, bytes, 0, nullptr, event);
-                          });
+  Ensure(destination.slab != source.slab || std::abs(destination.offset - source.offset) >= bytes,
+         "a copy would overwrite its source");
+  state_->commands.Post({"clEnqueueCopyBuffer", CommandKind::kCopy, "copy", bytes},
+                        [=](cl_command_queue queue, cl_event* event) {
+                          return Cl().EnqueueCopyBuffer(
+                              queue, source.slab->handle(), destination.slab->handle(),
+                              source.offset, destination.offset, bytes, 0, nullptr, event);
+                        });
   ++state_->context.totals().launches;
 }
 
@@ -117,12 +111,12 @@ void Queue::Fill(Buffer destination, const void* pattern, int pattern_bytes, int
   while ((destination.offset | bytes) % width != 0) width /= 2;
   if (width % pattern_bytes != 0) return Upload(destination, Repeat(unit, bytes).data(), bytes);
   const std::string wide = Repeat(unit, width);
-  state_->commands.Submit({"clEnqueueFillBuffer", CommandKind::kFill, "fill", bytes},
-                          [&](cl_command_queue queue, cl_event* event) {
-                            return Cl().EnqueueFillBuffer(queue, destination.slab->handle(),
-                                                          wide.data(), width, destination.offset,
-                                                          bytes, 0, nullptr, event);
-                          });
+  state_->commands.Post({"clEnqueueFillBuffer", CommandKind::kFill, "fill", bytes},
+                        [=](cl_command_queue queue, cl_event* event) {
+                          return Cl().EnqueueFillBuffer(queue, destination.slab->handle(),
+                                                        wide.data(), width, destination.offset,
+                                                        bytes, 0, nullptr, event);
+                        });
   ++state_->context.totals().launches;
 }
 

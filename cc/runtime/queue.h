@@ -19,6 +19,8 @@ namespace tf_opencl::runtime {
 struct NdRange {
   int64_t groups = 1;
   int group_size = 1;
+  // How long it may take, as a share of what should be submitted to the device at once.
+  double load = 0;
 };
 
 // A kernel argument: a slab, or plain bytes that are read before parallel_for returns.

@@ -104,6 +104,29 @@ TEST_CASE("a wait reports a failure that clFinish hides") {
   CHECK(Throws(Code::kInternal, "was lost", [&] { c.device->queue().Wait(); }));
 }
 
+// As in Mesa 22, where clFinish waits only for what it has flushed itself.
+TEST_CASE("nothing is left running after a flush and a wait") {
+  static bool has_new_command;
+  static int idle_finishes;
+  const Counting c;
+  Driver();
+  const Replacement mark(&OpenCl::EnqueueMarkerWithWaitList, [](auto... arguments) {
+    has_new_command = true;
+    return Driver().EnqueueMarkerWithWaitList(arguments...);
+  });
+  const Replacement finish(&OpenCl::Finish, [](cl_command_queue queue) {
+    idle_finishes += !std::exchange(has_new_command, false);
+    return Driver().Finish(queue);
+  });
+  Queue& queue = c.device->queue();
+  const size_t trace = queue.BeginTrace();
+  Add(*c.device, *c.kernel, c.block.buffer(), 1, 1);
+  queue.Flush();
+  queue.Wait();
+  queue.EndTrace(trace);
+  CHECK(idle_finishes == 0);
+}
+
 TEST_CASE("traces may overlap") {
   const Counting c;
   Queue& queue = c.device->queue();

@@ -3,16 +3,22 @@
 #include <atomic>
 
 #include "cc/runtime/context.h"
+#include "cc/runtime/driver_quirks.h"
 
 namespace tf_opencl::runtime {
 namespace {
 
 std::atomic<uint64_t> last_id{0};
 
+// Arm's driver maps no other buffers in place.
+cl_mem_flags FlagsFor(const DeviceInfo& device) {
+  return CL_MEM_READ_WRITE | (MapsInPlace(device) ? CL_MEM_ALLOC_HOST_PTR : 0);
+}
+
 }  // namespace
 
 Slab::Slab(Context& context, int64_t bytes)
-    : memory_(CL_CREATE(CreateBuffer, context.handle(), CL_MEM_READ_WRITE, bytes, nullptr)),
+    : memory_(CL_CREATE(CreateBuffer, context.handle(), FlagsFor(context.info()), bytes, nullptr)),
       bytes_(bytes),
       id_(++last_id) {
   static constexpr int32_t kZero = 0;

@@ -22,6 +22,7 @@ class Stage {
   ~Stage();
 
   int64_t capacity() const { return capacity_; }
+  char* data() const { return data_; }
   bool HasRoomFor(int64_t bytes) const { return !last_use && used_ + bytes <= capacity_; }
   // Returns where the copy lies.
   const char* Append(const char* source, int64_t bytes);

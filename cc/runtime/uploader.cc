@@ -1,9 +1,11 @@
 #include "cc/runtime/uploader.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "cc/base/arithmetic.h"
 #include "cc/runtime/context.h"
+#include "cc/runtime/driver_quirks.h"
 #include "cc/runtime/slab.h"
 
 namespace tf_opencl::runtime {
@@ -11,24 +13,45 @@ namespace {
 
 // Below this, a second command costs more than the overlap saves.
 constexpr int64_t kOverlapBytes = 512 << 10;
+// Below this, a second copy costs less than the wait for a mapping.
+constexpr int64_t kMappedBytes = 256 << 10;
 // Pieces start at multiples of this, which drivers copy fastest.
 constexpr int64_t kPage = 4096;
 
 }  // namespace
 
-Uploader::Uploader(Context& context) : context_(context), stages_(context) {}
+Uploader::Uploader(Context& context)
+    : context_(context), maps_in_place_(MapsInPlace(context.info())), stages_(context) {}
 
 // Queued writes may still read the stages.
 Uploader::~Uploader() { context_.commands().Drain(); }
 
+// It is all one command, since no kernel may be enqueued on a slab while that is mapped.
+void Uploader::WriteInPlace(Buffer destination, const char* source, int64_t bytes) {
+  const cl_mem slab = destination.slab->handle();
+  context_.commands().Finish();
+  context_.commands().Submit(
+      {"clEnqueueMapBuffer", CommandKind::kUpload, "upload", bytes},
+      [&](cl_command_queue queue, cl_event* event) {
+        cl_int status = CL_SUCCESS;
+        void* place =
+            Cl().EnqueueMapBuffer(queue, slab, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION,
+                                  destination.offset, bytes, 0, nullptr, nullptr, &status);
+        if (status != CL_SUCCESS) return status;
+        std::memcpy(place, source, bytes);
+        CL_CALL(EnqueueUnmapMemObject, queue, slab, place, 0, nullptr, event);
+        return CL_SUCCESS;
+      });
+}
+
 void Uploader::Write(Stage& stage, Buffer destination, const char* source, int64_t bytes) {
   const char* staged = stage.Append(source, bytes);
-  context_.commands().Submit({"clEnqueueWriteBuffer", CommandKind::kUpload, "upload", bytes},
-                             [&](cl_command_queue queue, cl_event* event) {
-                               return Cl().EnqueueWriteBuffer(queue, destination.slab->handle(),
-                                                              CL_FALSE, destination.offset, bytes,
-                                                              staged, 0, nullptr, event);
-                             });
+  context_.commands().Post({"clEnqueueWriteBuffer", CommandKind::kUpload, "upload", bytes},
+                           [=](cl_command_queue queue, cl_event* event) {
+                             return Cl().EnqueueWriteBuffer(queue, destination.slab->handle(),
+                                                            CL_FALSE, destination.offset, bytes,
+                                                            staged, 0, nullptr, event);
+                           });
 }
 
 void Uploader::WriteAlongside(Stage& stage, Buffer destination, const char* source, int64_t bytes) {
@@ -50,6 +73,10 @@ void Uploader::WriteAlongside(Stage& stage, Buffer destination, const char* sour
 void Uploader::Upload(Buffer destination, const char* source, int64_t bytes) {
   context_.CheckUsable();
   std::lock_guard lock(mutex_);
+  if (maps_in_place_ && bytes >= kMappedBytes &&
+      (!context_.commands().MayBeComputing() || bytes > stages_.largest_stage())) {
+    return WriteInPlace(destination, source, bytes);
+  }
   // Equal pieces, so that they can use each other's stages.
   const int64_t step = RoundUp(CeilDiv(bytes, CeilDiv(bytes, stages_.largest_stage())), kPage);
   for (int64_t done = 0; done < bytes; done += step) {

@@ -87,6 +87,26 @@ std::vector<Family> Table() {
   // clang-format on
 }
 
+// The columns in which only a few rows differ from the defaults.
+std::vector<Family> WithExceptions(std::vector<Family> families) {
+  for (Family& family : families) {
+    if (family.name == "generic" || family.name == "mali") family.stamina = {2, 0.5};
+    if (StartsWith(family.name, "rdna") || StartsWith(family.name, "xe")) family.stamina = {32, 2};
+    family.pays_for_buffers =
+        family.name == "hopper" || family.name == "ampere" || family.name == "generic";
+    if (family.name == "hopper") family.stamina = {100, 10};
+    if (family.name == "ampere") {
+      family.stamina = {48, 4};
+      // By the data sheets, an SM of a GeForce card issues `mma` at a quarter to an eighth of the
+      // rate of Hopper's.
+      family.costs.matrix_slowdown = 4;
+      // A few bytes, and the padding up to an array's alignment.
+      family.kept_local_memory = kKi;
+    }
+  }
+  return families;
+}
+
 bool Matches(const char* pattern, const std::string& text) {
   regex_t compiled;
   Ensure(regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) == 0, pattern,
@@ -99,7 +119,7 @@ bool Matches(const char* pattern, const std::string& text) {
 }  // namespace
 
 const std::vector<Family>& Families() {
-  static const auto& families = *new std::vector<Family>(Table());
+  static const auto& families = *new std::vector<Family>(WithExceptions(Table()));
   return families;
 }
 

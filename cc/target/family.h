@@ -46,6 +46,16 @@ struct Costs {
   int64_t launch_steps = 32;
   // A core's nanoseconds for an instruction of an epilogue, and for a byte that it moves.
   double epilogue_instruction = 0.005, epilogue_byte = 0.035;
+  // How many times as long a core's matrix units take as their form's pace says.
+  double matrix_slowdown = 1;
+};
+
+// How much the family's slowest chips can be given at once. The speeds are what one core keeps up
+// in a nanosecond, at the least. Setting them too low costs little: it only cuts launches finer.
+struct Stamina {
+  double multiplications = 16;
+  double bytes = 1;
+  double seconds = 0.25;  // Panfrost resets the GPU after 0.5 s, other drivers after 2 s or more.
 };
 
 struct Family {
@@ -69,6 +79,11 @@ struct Family {
   int group_size = 256;  // For kernels that have no reason for another.
   int busy_groups = 4;   // How many of those keep a core busy.
   Costs costs = {};
+  Stamina stamina = {};
+  // Whether the driver spends time on each buffer that a launch is given, even a repeated one.
+  bool pays_for_buffers = false;
+  // What the driver takes for itself out of the local memory that it reports.
+  int64_t kept_local_memory = 0;
 };
 
 const std::vector<Family>& Families();

@@ -16,7 +16,9 @@ Target::Target(const Family& family, Chip chip)
     : family(&family),
       chip(std::move(chip)),
       group_size(HalvedToFit(family.group_size, this->chip.max_group_size)),
-      parallelism(int64_t{this->chip.cores} * group_size * family.busy_groups) {}
+      parallelism(int64_t{this->chip.cores} * group_size * family.busy_groups) {
+  this->chip.local_memory -= family.kept_local_memory;
+}
 
 // A CPU runtime without vectors of its own runs work-items in the lanes, as a GPU does.
 std::vector<const Form*> Target::PlainForms() const {

@@ -47,6 +47,7 @@ struct Target {
 
   bool allow_matrix_units = true;
   bool allow_tf32 = false;
+  bool allow_timings = true;  // Whether what was measured by a clock may decide anything.
   std::optional<bool> winograd, fused_attention;  // By default, wherever they pay.
   // The name of a tiling to give every product or chain that it suits, for the tuner and probes.
   std::string tiling;

@@ -84,10 +84,11 @@ def test_a_device_without_doubles_is_named():
     integrated = SimpleNamespace(name="Iris", platform="rusticl", has_fp64=False)
     assert why_no_doubles([card]) == []
     (finding,) = why_no_doubles([card, integrated])
-    assert "Iris" in finding.cause
-    assert (
-        finding.remedy == "set RUSTICL_FEATURES=fp64, or hide it with TF_OPENCL_VISIBLE_DEVICES=0"
-    )
+    assert finding.cause == "Iris offers no doubles, so its float64 ops run on Radeon"
+    assert finding.remedy == "set RUSTICL_FEATURES=fp64"
+    (finding,) = why_no_doubles([integrated, card])
+    assert finding.cause.endswith("run on the CPU")
+    assert finding.remedy.endswith("TF_OPENCL_VISIBLE_DEVICES=1,0")
 
 
 def test_all_devices_hidden(findings, monkeypatch):

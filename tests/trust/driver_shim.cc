@@ -3,17 +3,26 @@
 // and refuses what exceeds them. That GPU's buffers are aligned to BUFFER_ALIGNMENT bytes and no
 // more, and its kernels take at most KERNEL_GROUP_SIZE work-items, as if short of registers.
 //
+// These make it play other devices, without those limits:
+//   GPU_NAME       A GPU of that name, with its own memory unless INTEGRATED is set.
+//   COMPUTE_UNITS  What it reports as their number.
+//   NO_DOUBLES     The position of a device that has no doubles.
+//   SLOW_FLUSH     clFlush waits for the device, which takes a while.
+//
 // OpenCL's arguments are all integers or pointers, so one signature serves for every function and
 // the shim needs no OpenCL header.
 
 #include <dlfcn.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
 #include <string>
+#include <utility>
 
 namespace {
 
@@ -37,10 +46,13 @@ constexpr Word kOutOfResources = -5, kInvalidWorkGroupSize = -54;
 
 enum Query : uint32_t {
   kDeviceType = 0x1000,
+  kDeviceComputeUnits = 0x1002,
   kDeviceWorkGroupSize = 0x1004,
   kDeviceParameterSize = 0x1017,
   kDeviceAlignment = 0x1019,
   kDeviceLocalMemory = 0x1023,
+  kDeviceName = 0x102B,
+  kDeviceExtensions = 0x1030,
   kDeviceUnifiedMemory = 0x1035,
   kKernelWorkGroupSize = 0x11B0,
   kKernelLocalMemory = 0x11B2,
@@ -50,6 +62,9 @@ std::mutex mutex;
 std::string doomed_function;
 int doomed_status = 0;
 std::map<Word, std::map<uint32_t, size_t>> argument_sizes;  // By kernel.
+std::map<std::string, size_t> counts;
+std::map<Word, size_t> device_positions;
+size_t unflushed_groups = 0;
 
 Word Forward(const std::string& name, const Word (&w)[kWords]) {
   const char* chosen = std::getenv("SHIMMED_LIBRARY");
@@ -107,6 +122,47 @@ Word AsSmallGpu(const std::string& name, const Word (&w)[kWords]) {
   return result;
 }
 
+void Disguise(Word device, uint32_t query, char* value) {
+  const size_t position =
+      device_positions.try_emplace(device, device_positions.size()).first->second;
+  auto* number = reinterpret_cast<uint32_t*>(value);
+  if (query == kDeviceComputeUnits) *number = Setting("COMPUTE_UNITS", *number);
+  if (query == kDeviceExtensions && position == Setting("NO_DOUBLES", -1))
+    *std::strstr(value, "cl_khr_fp64") = '_';
+  if (!std::getenv("GPU_NAME")) return;
+  if (query == kDeviceType) *number = 4;
+  if (query == kDeviceUnifiedMemory) *number = Setting("INTEGRATED", 0);
+}
+
+void Count(const std::string& name, const Word (&w)[kWords]) {
+  ++counts[name];
+  if (gettid() == getpid()) ++counts[name + " on the main thread"];
+  if (name == "clCreateBuffer" && !(w[1] & kAllocateHostMemory)) ++counts["buffers for a card"];
+  if (name == "clFlush" || name == "clFinish") unflushed_groups = 0;
+  if (name != "clEnqueueNDRangeKernel") return;
+  unflushed_groups += *reinterpret_cast<size_t*>(w[4]) / *reinterpret_cast<size_t*>(w[5]);
+  size_t& most = counts["most groups in a submission"];
+  most = std::max(most, unflushed_groups);
+}
+
+Word AsAnotherDevice(const std::string& name, const Word (&w)[kWords]) {
+  const char* gpu = std::getenv("GPU_NAME");
+  if (gpu && name == "clGetDeviceInfo" && uint32_t(w[1]) == kDeviceName) {
+    if (w[3]) std::strcpy(reinterpret_cast<char*>(w[3]), gpu);
+    if (w[4]) *reinterpret_cast<size_t*>(w[4]) = std::strlen(gpu) + 1;
+    return 0;
+  }
+  if (name == "clFlush" && std::getenv("SLOW_FLUSH")) {
+    Forward("clFinish", w);
+    usleep(5000);
+  }
+  const Word result = Forward(name, w);
+  std::lock_guard lock(mutex);
+  Count(name, w);
+  if (name == "clGetDeviceInfo" && w[3]) Disguise(w[0], w[1], reinterpret_cast<char*>(w[3]));
+  return result;
+}
+
 // A function that returns a handle has its status at `status_position`; for others that is -1.
 Word Call(const std::string& name, int status_position, const Word (&w)[kWords]) {
   if (std::lock_guard lock(mutex); name == doomed_function) {
@@ -119,7 +175,7 @@ Word Call(const std::string& name, int status_position, const Word (&w)[kWords])
     list[std::strcspn(list, ":")] = '\0';
   }
   static const bool is_small_gpu = std::getenv("SMALL_GPU");
-  return is_small_gpu ? AsSmallGpu(name, w) : Forward(name, w);
+  return is_small_gpu ? AsSmallGpu(name, w) : AsAnotherDevice(name, w);
 }
 
 }  // namespace
@@ -129,6 +185,12 @@ extern "C" void fail(const char* function, int status) {
   std::lock_guard lock(mutex);
   doomed_function = function;
   doomed_status = status;
+}
+
+// Returns one of Count's figures, which then starts anew.
+extern "C" size_t take_count(const char* name) {
+  std::lock_guard lock(mutex);
+  return std::exchange(counts[name], 0);
 }
 
 #define CREATOR(name, status_position)                                                         \

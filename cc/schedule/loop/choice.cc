@@ -20,8 +20,6 @@ constexpr size_t kMostOperands = 48, kMostNodes = 2000;
 // that meets a value in local memory, for an element of any other stage, and for a barrier with the
 // loads behind it.
 constexpr double kLoadedWeight = 10, kUsedWeight = 2, kElement = 64, kLevel = 1 << 16;
-// About 10 ms on an H200, which leaves room for a card that is 25 times slower.
-constexpr double kLongestLaunch = 2e9;
 
 bool IsExpression(const Node* node) {
   return node->As<ir::MapNode>() || node->As<ir::ViewNode>() || node->As<ir::GatherNode>() ||
@@ -119,6 +117,8 @@ std::optional<RowChoice> ChooseRows(const ir::LoopNode& given, const Target& tar
   if (!target.is_gpu() || target.chip.cuts_loops_short) return std::nullopt;
   ir::LoopNode loop = given;
   loop.rows = RowsOf(loop);
+  const Stamina& stamina = target.family->stamina;
+  const double longest_launch = stamina.seconds / 2 * 1e9 * stamina.multiplications;
   std::optional<RowChoice> best;
   double least = 0;
   for (loop.group_rows = 1; loop.rows > 0 && loop.rows % loop.group_rows == 0;
@@ -128,7 +128,7 @@ std::optional<RowChoice> ChooseRows(const ir::LoopNode& given, const Target& tar
     const double cost = CostOf(stages) * CeilDiv(loop.rows / loop.group_rows, target.chip.cores);
     if (cost >= (best ? least : CostOfLaunches(stages, target))) continue;
     least = cost;
-    const auto most_steps = static_cast<int64_t>(kLongestLaunch / cost);
+    const auto most_steps = static_cast<int64_t>(longest_launch / cost);
     best = {loop.rows, loop.group_rows, std::max<int64_t>(most_steps, 1)};
   }
   return best;

@@ -50,6 +50,10 @@ std::vector<Tiling> Candidates(const Form& form, const Problem& problem, const T
                                bool may_split) {
   std::vector<Tiling> candidates;
   for (Tiling tiling : TilingsOf(form, problem, target.chip)) {
+    if (form.unit) {
+      tiling.resident = std::clamp<int64_t>(
+          target.family->core_local_memory / tiling.LocalBytes(problem.dtype), 1, tiling.resident);
+    }
     for (int64_t parts : may_split ? PartCounts(problem, tiling, target.chip.cores)
                                    : std::set{problem.sizes.parts}) {
       tiling.parts = parts;

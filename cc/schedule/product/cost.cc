@@ -41,7 +41,9 @@ double EstimateTime(const Problem& problem, const Tiling& tiling, const Target& 
                        tiling.tile_n * LoadFactor(problem, tiling, /*is_left=*/false);
   const int depth =
       tiling.form->unit && ir::IsHalf(problem.dtype) ? tiling.tile_k / 2 : tiling.tile_k;
-  const double step = depth * (area * (pace.multiply + pace.feed * feeds) + loads * pace.load);
+  const double multiply =
+      pace.multiply * (tiling.form->unit ? target.family->costs.matrix_slowdown : 1);
+  const double step = depth * (area * (multiply + pace.feed * feeds) + loads * pace.load);
 
   // A core is bound by its throughput, or by the waiting in each round of resident groups.
   const double stores = area * (pace.store + EpilogueTime(problem, target));
