@@ -114,6 +114,7 @@ Executable::Executable(const graph::Subgraph& subgraph, std::shared_ptr<ir::Grap
 
 void Executable::Run(Invocation& invocation, Bindings bindings) const {
   struct Download {
+    int output;
     void* destination;
     runtime::Allocation source;
     int64_t bytes;
@@ -144,13 +145,14 @@ void Executable::Run(Invocation& invocation, Bindings bindings) const {
       bindings.push_back({device.memory().Resolve(data)});
     } else if (output.kind == Output::Kind::kDownloaded) {
       const int64_t bytes = ir::NumElements(output.shape) * ir::SizeOf(output.dtype);
-      downloads.push_back({data, {device.memory(), bytes}, bytes});
+      downloads.push_back({static_cast<int>(i), data, {device.memory(), bytes}, bytes});
       bindings.push_back({downloads.back().source.buffer()});
     }
   }
   plan_->Run(std::move(bindings));
   for (const Download& download : downloads) {
-    device.queue().Download(download.destination, download.source.buffer(), download.bytes);
+    invocation.Download(download.output, download.destination, download.source.buffer(),
+                        download.bytes);
   }
 }
 

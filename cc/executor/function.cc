@@ -103,6 +103,7 @@ class Function::Request {
     while ((entry = Find()) && entry->question)
       key_ += entry->question->Ask(invocation_.device, bindings_);
     if (!entry) {
+      invocation_.RequireCertainty();
       key_.resize(shapes_only);
       entry = Build();
     }

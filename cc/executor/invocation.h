@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "cc/base/error.h"
 #include "cc/ir/dtype.h"
 #include "cc/ir/shape.h"
 #include "cc/runtime/device.h"
@@ -38,7 +39,18 @@ class Invocation {
   // Makes the output share the memory of an argument.
   virtual void ForwardArgument(int argument, int output, ir::DType dtype,
                                const ir::Dims& shape) = 0;
+  // Fills an output in host memory, once the plan has been enqueued.
+  virtual void Download(int /*output*/, void* destination, runtime::Buffer source, int64_t bytes) {
+    device.queue().Download(destination, source, bytes);
+  }
 
+  // Comes before whatever a tentative run must not do, and throws in that case.
+  void RequireCertainty() const {
+    if (is_tentative) Fail(Code::kUnavailable, "a step can't be run ahead of its condition");
+  }
+
+  // The run may turn out to be unwanted, and so is not worth a new plan.
+  bool is_tentative = false;
   runtime::Device& device;
   const bool allow_tf32;
   std::vector<Argument> arguments;

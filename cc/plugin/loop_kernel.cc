@@ -1,71 +1,31 @@
+// Where the device computes the condition, it would stand idle after each step, while the host
+// waits for that and prepares the next. So once a loop has lost as much time as a step takes, the
+// next step is launched before it is known to be wanted, as long as it destroys nothing.
+
 #include "cc/plugin/loop_kernel.h"
 
 #include <algorithm>
-#include <map>
+#include <chrono>
+#include <optional>
 
 #include "cc/executor/interrupts.h"
 #include "cc/graph/stepping.h"
 #include "cc/plugin/catalog.h"
-#include "cc/plugin/device_memory.h"
 #include "cc/plugin/kernel_builder.h"
-#include "cc/plugin/kernel_invocation.h"
+#include "cc/plugin/step_invocation.h"
 
 namespace tf_opencl::plugin {
 namespace {
 
-struct Value {
-  abi::Tensor tensor;
-  bool is_private;  // Nobody else sees it, so a step may change it in place.
-};
-using Carried = std::map<int, Value>;  // By the input that it replaces.
+using Clock = std::chrono::steady_clock;
 
-class StepInvocation : public KernelInvocation {
- public:
-  StepInvocation(const abi::Context& context, const graph::Subgraph& subgraph,
-                 const std::vector<int>& variable_inputs, const Status& status,
-                 const Carried& carried)
-      : KernelInvocation(context, subgraph, variable_inputs, status),
-        outputs(subgraph.outputs.size()),
-        context_(context),
-        subgraph_(subgraph),
-        carried_(carried) {
-    for (const auto& [input, value] : carried)
-      arguments[input] = {value.tensor.dtype(), value.tensor.shape(), value.tensor.data()};
-  }
+constexpr auto kIdleAfterAStep = std::chrono::microseconds(100);
 
-  void* AllocateOutput(int output, ir::DType dtype, const ir::Dims& shape) override {
-    const bool on_host = subgraph_.outputs[output].in_host_memory;
-    const abi::Memory memory = on_host ? abi::Memory::kHost : abi::Memory::kDevice;
-    outputs[output] = {context_.Allocate(dtype, shape, memory), true};
-    return outputs[output].tensor.data();
-  }
-
-  void* ReuseOrAllocateOutput(int argument, int output, ir::DType dtype,
-                              const ir::Dims& shape) override {
-    const auto old = carried_.find(argument);
-    if (old == carried_.end() || !old->second.is_private || arguments[argument].shape != shape)
-      return AllocateOutput(output, dtype, shape);
-    return (outputs[output] = old->second).tensor.data();
-  }
-
-  void ForwardArgument(int argument, int output, ir::DType dtype, const ir::Dims& shape) override {
-    const abi::Tensor source = arguments[argument].variable ? ValueOfVariable(argument)
-                               : carried_.count(argument)   ? carried_.at(argument).tensor
-                                                            : context_.Input(argument);
-    if (source.dtype() == dtype && source.shape() == shape) {
-      outputs[output] = {source, false};
-    } else {
-      CopyBytes(AllocateOutput(output, dtype, shape), source.data(), source.bytes());
-    }
-  }
-
-  std::vector<Value> outputs;
-
- private:
-  const abi::Context& context_;
-  const graph::Subgraph& subgraph_;
-  const Carried& carried_;
-};
+// A user's kernel may rely on the condition to stay within its tensors, or to end.
+bool HasUsersKernel(const graph::Subgraph& subgraph) {
+  return std::any_of(subgraph.steps.begin(), subgraph.steps.end(),
+                     [](const auto& step) { return step.node.op == "OpenclRoutine"; });
+}
 
 class LoopKernel {
  public:
@@ -74,12 +34,39 @@ class LoopKernel {
 
   void Compute(const abi::Context& context) {
     Carried carried;
-    for (int input : inputs_) {
-      const bool is_private = context.MayOverwrite(input);
-      carried[input] = {context.Input(input), is_private};
+    std::vector<int> wanted;
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      const bool is_private = context.MayOverwrite(inputs_[i]);
+      carried[inputs_[i]] = {context.Input(inputs_[i]), is_private};
+      if (context.IsWanted(i)) wanted.push_back(inputs_[i]);
     }
+    // Between steps the variables are free, since a loop may be waiting for another thread.
+    const auto run = [&](executor::Function& function, bool is_tentative) {
+      const Status status;
+      StepInvocation invocation(context, function.subgraph(), variable_inputs_, status, carried,
+                                wanted);
+      invocation.is_tentative = is_tentative;
+      invocation.Run(function);
+      return std::move(invocation.outcome);
+    };
+
     executor::InterruptWatch watch;
-    for (executor::Function* next = &condition_; Run(*next, context, carried); next = &step_) {
+    bool may_run_ahead = may_run_ahead_, runs_ahead = false;
+    Outcome last = run(condition_, false);
+    for (int64_t steps = 0;; ++steps) {
+      const Clock::time_point start = Clock::now();
+      std::optional<Outcome> next;
+      if (last.late && may_run_ahead && runs_ahead) {
+        try {
+          next = run(step_, true);
+        } catch (const Error&) {
+          may_run_ahead = false;  // If the step is wanted, it meets any real error again.
+        }
+      }
+      if (!last.GoesOn()) break;
+      last = next ? std::move(*next) : run(step_, false);
+      for (size_t i = 0; i < inputs_.size(); ++i) carried[inputs_[i]] = std::move(last.outputs[i]);
+      runs_ahead |= steps > 0 && steps * kIdleAfterAStep > Clock::now() - start;
       watch.Check();
       if (context.IsCancelled()) Fail(Code::kCancelled, "a loop was cancelled");
     }
@@ -91,25 +78,13 @@ class LoopKernel {
       : condition_(std::move(loop.condition)),
         step_(std::move(loop.step)),
         inputs_(std::move(loop.carried)),
-        variable_inputs_(VariableInputs(step_.subgraph())) {}
-
-  // Whether another step follows. Between steps the variables are free, since a loop may be waiting
-  // for another thread to write one.
-  bool Run(executor::Function& function, const abi::Context& context, Carried& carried) {
-    const Status status;
-    StepInvocation invocation(context, function.subgraph(), variable_inputs_, status, carried);
-    invocation.Run(function);
-    const std::vector<Value>& outputs = invocation.outputs;
-    for (size_t i = 0; i + 1 < outputs.size(); ++i) carried[inputs_[i]] = outputs[i];
-    const abi::Tensor& goes_on = outputs.back().tensor;
-    Require(goes_on.shape().empty(), "The second input must be a scalar, but it has shape ",
-            goes_on.shape());
-    return *static_cast<const char*>(goes_on.data()) != 0;
-  }
+        variable_inputs_(VariableInputs(step_.subgraph())),
+        may_run_ahead_(!HasUsersKernel(step_.subgraph())) {}
 
   executor::Function condition_, step_;
   const std::vector<int> inputs_;  // That the carried values replace, in the order of the outputs.
   const std::vector<int> variable_inputs_;
+  const bool may_run_ahead_;
 };
 
 }  // namespace

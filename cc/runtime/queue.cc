@@ -7,6 +7,7 @@
 #include "cc/runtime/context.h"
 #include "cc/runtime/downloader.h"
 #include "cc/runtime/kernel.h"
+#include "cc/runtime/late_flag.h"
 #include "cc/runtime/loop_watch.h"
 #include "cc/runtime/slab.h"
 #include "cc/runtime/uploader.h"
@@ -46,6 +47,7 @@ struct Queue::State {
   CommandStream& commands;
   Uploader uploader;
   Downloader downloader;
+  FlagStages flag_stages;
   LoopWatch loop_watch;
   std::atomic<int64_t> awaited_launches{0};
 };
@@ -83,6 +85,13 @@ void Queue::Download(void* destination, Buffer source, int64_t bytes) {
   state_->downloader.Download(static_cast<char*>(destination), source, bytes);
   state_->context.totals().downloaded_bytes += bytes;
   state_->CountWait();
+}
+
+std::unique_ptr<LateFlag> Queue::DownloadLater(Buffer source) {
+  CheckInside(source, 1);
+  ++state_->context.totals().downloaded_bytes;
+  state_->CountWait();
+  return std::make_unique<LateFlag>(state_->context, state_->flag_stages, source);
 }
 
 void Queue::Copy(Buffer destination, Buffer source, int64_t bytes) {

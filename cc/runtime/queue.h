@@ -15,6 +15,8 @@
 
 namespace tf_opencl::runtime {
 
+class LateFlag;
+
 // A one-dimensional range of work-groups.
 struct NdRange {
   int64_t groups = 1;
@@ -45,6 +47,8 @@ class Queue {
   // `source` may be reused as soon as this returns.
   void Upload(Buffer destination, const void* source, int64_t bytes);
   void Download(void* destination, Buffer source, int64_t bytes);
+  // Of one bool. It doesn't wait.
+  std::unique_ptr<LateFlag> DownloadLater(Buffer source);
   void Copy(Buffer destination, Buffer source, int64_t bytes);
   void Fill(Buffer destination, const void* pattern, int pattern_bytes, int64_t bytes);
   // Hands what has been enqueued to the device.

@@ -52,7 +52,8 @@ def test_tokens_stay_on_the_device_and_only_the_condition_comes_back():
         return ops.while_loop(lambda _, t: ops.all(t >= 0), body, (0, tokens), 20)[1]
 
     seen = assert_stepped(lambda: function, np.zeros(21, "int32"), normal(7, 7))
-    assert seen.counters["downloaded_bytes"] <= 21 * (1 + 4)
+    tokens, conditions, of_a_step_ahead = 21 * 4, 21, 1
+    assert seen.counters["downloaded_bytes"] <= tokens + conditions + of_a_step_ahead
 
 
 def test_values_may_swap_grow_and_come_from_variables():
@@ -83,6 +84,29 @@ def test_a_cache_that_others_hold_is_left_as_it_was():
         return tf.while_loop(lambda i, _: i < steps, body, (0, cache))[1], cache + 1
 
     assert_stepped(lambda: function, normal(512, 256), np.int32(5))
+
+
+@pytest.mark.parametrize("effect", ["none", "cache", "variable", "error"])
+def test_a_step_that_was_launched_too_early_leaves_no_trace(effect):
+    """The loop is long enough to run ahead of its condition, and would index beyond `x` next."""
+    steps = 300
+
+    def build():
+        total = tf.Variable(0.0)
+
+        def function(x, cache):
+            def body(i, count, cache):
+                if effect == "variable":
+                    total.assign_add(1.0)
+                row = x[i] if effect == "error" else x[0] + count
+                return i + 1, count + 1, ops.slice_update(cache, [i, 0], row[None])
+
+            _, count, cache = tf.while_loop(lambda _, n, c: n < steps, body, (0, 0.0, cache * 2))
+            return count, total + count, cache if effect == "cache" else count
+
+        return function
+
+    assert_stepped(build, normal(steps, 256), normal(steps + 9, 256))
 
 
 def test_a_loop_may_wait_for_another_thread():

@@ -82,6 +82,8 @@ bool Context::MayOverwrite(int index) const {
                                input.shape(), tf::DEVICE_MEMORY, {}) != nullptr;
 }
 
+bool Context::IsWanted(int output) const { return Unwrap(*this).output_required(output); }
+
 bool Context::IsCancelled() const {
   auto* manager = Unwrap(*this).cancellation_manager();
   return manager && manager->IsCancelled();

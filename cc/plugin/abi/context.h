@@ -47,6 +47,8 @@ class Context {
   // Whether an input is on the device, and nobody else holds it. Ask before taking it.
   bool MayOverwrite(int index) const;
   ir::DType OutputType(int index) const;
+  // Whether anything reads an output.
+  bool IsWanted(int output) const;
   bool IsCancelled() const;
 
   Tensor Allocate(ir::DType dtype, const ir::Dims& shape, Memory memory) const;
