@@ -1,7 +1,10 @@
-"""Loops that a cluster takes whole. `test_loop_kernels.py` runs these with a GPU's kernels too."""
+"""Loops that a cluster takes whole."""
+
+import sys
 
 import keras
 import numpy as np
+import processes
 import pytest
 import tensorflow as tf
 
@@ -195,6 +198,12 @@ def test_variables_and_growing_lists_are_carried():
     assert_recorded_once(build, normal(STEPS, 4), tolerance=1e-3)
 
 
+@pytest.mark.slow
+def test_a_loop_too_long_for_one_launch():
+    function = lambda x: tf.scan(lambda total, row: tf.sin(total * 0.5 + row), x)
+    checked(lambda: function, normal(40_000, 2))
+
+
 def test_steps_that_differ_are_unrolled():
     """The last slice is cut short."""
 
@@ -241,7 +250,9 @@ def test_an_index_out_of_range_in_a_late_step_is_an_error():
         function(tf.ones((10, 4)))
 
 
-@pytest.mark.parametrize("policy", ["float32", "mixed_float16"])
+@pytest.mark.parametrize(
+    "policy", ["float32", pytest.param("mixed_float16", marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize("is_masked", [False, True])
 def test_a_cell_too_wide_for_one_kernel(policy, is_masked):
     def build():
@@ -253,3 +264,19 @@ def test_a_cell_too_wide_for_one_kernel(policy, is_masked):
 
     arrays = normal(20, 16, 2), normal(20, 16, seed=1) > -0.5
     assert_recorded_once(build, *arrays, tolerance=2e-4 if policy == "float32" else 5e-3)
+
+
+def check_with_a_gpu_s_kernels(*arguments):
+    sys.exit(pytest.main([__file__, "-q", "-x", "-p", "no:cacheprovider", *arguments]))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("-k", "layers and gru or rows_that_meet"),
+        pytest.param(("--slow", "-k", "not gpu"), marks=pytest.mark.slow),
+    ],
+)
+def test_with_a_gpu_s_kernels(arguments):
+    """Only those run all steps in one launch."""
+    processes.run(check_with_a_gpu_s_kernels, *arguments, TF_OPENCL_DEVICE_CLASS="gpu")
