@@ -24,8 +24,10 @@ bool EverMeet(const Dims& a, const Dims& b) {
 }
 
 void ExpectInRange(const Dims& indices, const Dims& lengths) {
-  for (size_t step = 0; step < indices.size(); ++step)
-    ExpectToRoll(indices[step] >= 0 && indices[step] < lengths[step]);
+  for (size_t step = 0; step < indices.size(); ++step) {
+    if (indices[step] < 0 || indices[step] >= lengths[step])
+      throw FewerSteps{static_cast<int64_t>(step)};
+  }
 }
 
 }  // namespace

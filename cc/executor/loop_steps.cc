@@ -13,6 +13,22 @@ namespace tf_opencl::executor {
 using ir::Node;
 using ir::Value;
 
+namespace {
+
+// Whether an integer changes by the same amount with each step.
+bool IsEven(const Node* node) {
+  if (node->is_known || ir::IsStandIn(node)) return ir::IsSignedInteger(node->dtype);
+  const ir::Nodes& operands = node->operands;
+  const bool is_linear =
+      node->Is(ir::MapOp::kAdd) || node->Is(ir::MapOp::kSub) ||
+      (node->Is(ir::MapOp::kMul) && (operands[0]->is_known || operands[1]->is_known)) ||
+      (node->Is(ir::MapOp::kCast) && node->dtype == ir::DType::kInt64 &&
+       ir::IsStandIn(operands[0]));
+  return is_linear && std::all_of(operands.begin(), operands.end(), IsEven);
+}
+
+}  // namespace
+
 void ExpectToRoll(bool holds) {
   if (!holds) Fail(Code::kUnimplemented, "the steps of a loop are not alike");
 }
@@ -41,18 +57,43 @@ const Node* LoopSteps::WithInputsRead(const Value& x) const {
 }
 
 std::string LoopSteps::Evaluate(const Node* node, int32_t step) {
+  watch_.Check();
   return ir::Evaluate(node, [&](int) { return &step; });
 }
 
-void LoopSteps::CountWhile(const Value& condition) {
+// Knows comparisons of what rises or falls evenly, up to where it overflows, and their
+// conjunctions.
+int64_t LoopSteps::SureSteps(const Node* condition) {
+  const ir::Nodes& sides = condition->operands;
+  if (!Evaluate(condition, 0).at(0)) return 0;
+  if (condition->is_known) return INT32_MAX;
+  if (condition->Is(ir::MapOp::kAnd)) return std::min(SureSteps(sides[0]), SureSteps(sides[1]));
+  const bool is_strict = condition->Is(ir::MapOp::kLt);
+  if (!(is_strict || condition->Is(ir::MapOp::kLe)) || !IsEven(sides[0]) || !IsEven(sides[1]))
+    return 0;
+  __int128 steps = INT32_MAX, start[2], rise[2];
+  const auto keep_within = [&](__int128 margin, __int128 loss) {
+    if (loss > 0) steps = std::min(steps, margin / loss + 1);
+  };
+  const __int128 bound = __int128{1} << (8 * ir::SizeOf(sides[0]->dtype) - 1);
+  for (int i = 0; i < 2; ++i) {
+    start[i] = ir::DecodeInt(Evaluate(sides[i], 0).data(), sides[i]->dtype);
+    rise[i] = ir::DecodeInt(Evaluate(sides[i], 1).data(), sides[i]->dtype) - start[i];
+    keep_within(bound - 1 - start[i], rise[i]);
+    keep_within(start[i] + bound, -rise[i]);
+  }
+  keep_within(start[1] - start[0] - is_strict, rise[0] - rise[1]);
+  return steps;
+}
+
+void LoopSteps::CountWhile(const Value& condition, int64_t most) {
   const Node* known = WithInputsRead(condition);
-  while (Evaluate(known, loop.steps).at(0)) ExpectToRoll(++loop.steps < INT32_MAX);
+  loop.steps = std::min(SureSteps(known), most);
+  while (loop.steps < most && Evaluate(known, loop.steps).at(0)) ++loop.steps;
 }
 
 const std::string& LoopSteps::BytesOfAll(const Value& x) {
   if (!bytes_.count(x.node())) {
-    // The condition is recorded before the steps have been counted.
-    ExpectToRoll(count() > 0);
     const Node* known = WithInputsRead(x);
     std::string all;
     for (int32_t step = 0; step < count(); ++step) all += Evaluate(known, step);
@@ -63,10 +104,13 @@ const std::string& LoopSteps::BytesOfAll(const Value& x) {
 
 std::string LoopSteps::Read(const Value& x, Keying keying) {
   if (!Varies(x)) return environment_.read(x, keying);
-  const std::string& all = BytesOfAll(x);
-  const size_t size = x.node()->bytes();
-  ExpectToRoll(std::equal(all.begin() + size, all.end(), all.begin()));
-  return all.substr(0, size);
+  ExpectToRoll(count() > 0);  // The condition is recorded before the steps have been counted.
+  const Node* known = WithInputsRead(x);
+  const std::string first = Evaluate(known, 0);
+  for (int32_t step = 1; step < count(); ++step) {
+    if (Evaluate(known, step) != first) throw FewerSteps{step};
+  }
+  return first;
 }
 
 Value LoopSteps::Table(const Value& x) {

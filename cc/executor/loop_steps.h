@@ -6,6 +6,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "cc/executor/interrupts.h"
 #include "cc/executor/recording.h"
 #include "cc/ir/list.h"
 #include "cc/ir/loop.h"
@@ -15,12 +16,17 @@ namespace tf_opencl::executor {
 // Throws unless `holds`: the steps differ in more than a loop node can express.
 void ExpectToRoll(bool holds);
 
+// Thrown where only the first so many steps are alike.
+struct FewerSteps {
+  int64_t count;
+};
+
 class LoopSteps {
  public:
   explicit LoopSteps(const Environment& environment) : environment_(environment) {}
 
-  // Counts the steps until the condition is false.
-  void CountWhile(const ir::Value& condition);
+  // Counts the steps until the condition is false, and stops at `most`.
+  void CountWhile(const ir::Value& condition, int64_t most);
   int64_t count() const { return loop.steps; }
   ir::Value counter() const { return {loop.counter, {}}; }
 
@@ -44,6 +50,8 @@ class LoopSteps {
 
  private:
   std::string Evaluate(const ir::Node* node, int32_t step);
+  // For how many steps it holds at least.
+  int64_t SureSteps(const ir::Node* condition);
   // Puts the bytes of this run in the place of what doesn't vary.
   const ir::Node* WithInputsRead(const ir::Value& x) const;
   const std::string& BytesOfAll(const ir::Value& x);
@@ -51,6 +59,7 @@ class LoopSteps {
 
   const Environment& environment_;
   std::unordered_map<const ir::Node*, std::string> bytes_;
+  InterruptWatch watch_;
 };
 
 }  // namespace tf_opencl::executor

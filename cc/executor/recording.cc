@@ -157,18 +157,22 @@ class Recorder : public ops::OpCall {
     const Subgraph::Loop loop = subgraph_.LoopAt(first_merge);
     ir::Values carried;
     for (const Subgraph::Source& source : loop.entering) carried.push_back(ValueOf(source));
-    bool has_rolled = false;
-    for (int iteration = 0;; ++iteration) {
+    InterruptWatch watch;
+    bool is_over = false;
+    for (int64_t unrolled = 0;; ++unrolled) {
+      watch.Check();
       // The first step may still change a shape, by broadcasting.
-      const bool may_roll = iteration < 2 && !loop.is_nested;
+      const bool may_roll = unrolled < 2 && !loop.is_nested;
       const Variables before = may_roll ? variables_ : Variables();
       LoopSource source{carried, {}, ir::Graph::Current().num_nodes(), {}, {}};
       const Value goes_on = RecordCondition(loop, carried);
-      if (has_rolled || !ReadOutcome(goes_on).at(0)) break;
+      if (is_over || !ReadOutcome(goes_on).at(0)) break;
       carried = source.second = RecordBody(loop);
-      if (!may_roll) continue;
-      const std::optional<ir::Values> last = RollUp(loop, std::move(source), before);
-      if ((has_rolled = last.has_value())) carried = *last;
+      const auto rolled = may_roll ? RollUp(loop, std::move(source), before) : std::nullopt;
+      if (!rolled) continue;
+      carried = rolled->carried;
+      is_over = rolled->is_all;
+      unrolled = -1;
     }
     for (size_t step = loop.body; OpAt(step) == "Switch"; ++step) RecordStep(step);
     return loop.exits;
@@ -189,8 +193,8 @@ class Recorder : public ops::OpCall {
 
   // Takes the step that has just been recorded for a sample of all. The variables that it has
   // changed are carried too.
-  std::optional<ir::Values> RollUp(const Subgraph::Loop& loop, LoopSource source,
-                                   const Variables& before) {
+  std::optional<Rolled> RollUp(const Subgraph::Loop& loop, LoopSource source,
+                               const Variables& before) {
     const size_t count = source.first.size();
     const Variables after = variables_;
     std::vector<Variables::key_type> changed;
@@ -229,14 +233,14 @@ class Recorder : public ops::OpCall {
 
     samples_.assign(outputs_.begin() + loop.merges, outputs_.begin() + loop.exits);
     first_sample_ = loop.merges;
-    std::optional<ir::Values> last = Roll(source, environment_);
+    std::optional<Rolled> rolled = Roll(source, environment_);
     rolling_ = nullptr;
     variables_ = after;
-    if (!last) return std::nullopt;
-    assign(*last);
-    last->resize(count);
-    for (Value& value : *last) value = FoldShapeArithmetic(value);
-    return last;
+    if (!rolled) return std::nullopt;
+    assign(rolled->carried);
+    rolled->carried.resize(count);
+    for (Value& value : rolled->carried) value = FoldShapeArithmetic(value);
+    return rolled;
   }
 
   ir::Values RunStep() {

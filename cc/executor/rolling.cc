@@ -26,6 +26,7 @@ std::optional<int64_t> KnownInteger(const Node* node) {
 std::optional<int64_t> Rise(const Value& value, const Value& next) {
   if (!ir::IsInteger(value.dtype()) || value.size() != 1 || value.shape() != next.shape())
     return std::nullopt;
+  if (next.dtype() != value.dtype()) return std::nullopt;
   if (value.node()->is_known) return KnownInteger((next - value).node());
   const ir::Nodes& terms = next.node()->operands;
   if (next.node()->Is(ir::MapOp::kSub) && terms[0] == value.node())
@@ -61,9 +62,9 @@ class Attempt {
         states_(roles.size()) {}
 
   // False if a guess was wrong, and has been corrected.
-  bool Record() {
+  bool Record(int64_t most) {
     for (size_t i = 0; i < roles_.size(); ++i) carried_.push_back(Enter(i));
-    steps().CountWhile(source_.condition(rolling_, carried_));
+    steps().CountWhile(source_.condition(rolling_, carried_), most);
     ExpectToRoll(steps().count() >= kFewestSteps);
     for (size_t i = 0; i < roles_.size(); ++i) {
       if (roles_[i].kind == Role::kList)
@@ -89,7 +90,7 @@ class Attempt {
     return is_settled;
   }
 
-  ir::Values Results() {
+  Rolled Results(int64_t most) {
     ir::OpenLoop& loop = steps().loop;
     // Which of the things that don't vary are worth computing once is for a pass to decide.
     const auto is_recent = [&](const Node* node) { return node->id >= source_.first_node; };
@@ -103,7 +104,7 @@ class Attempt {
       if (roles_[i].kind == Role::kState) last[i] = {results.at(states_[i]), last[i].shape()};
       if (roles_[i].kind == Role::kList) last[i] = rolling_.lists.Result(carried_[i], results);
     }
-    return last;
+    return {last, loop.steps < most};
   }
 
  private:
@@ -136,19 +137,23 @@ class Attempt {
 
 }  // namespace
 
-std::optional<ir::Values> Roll(const LoopSource& source, const Environment& environment) {
+std::optional<Rolled> Roll(const LoopSource& source, const Environment& environment) {
   std::vector<Role> roles;
+  for (size_t i = 0; i < source.first.size(); ++i)
+    roles.push_back(Guess(source.first[i], source.second[i]));
   std::set<int> recurrences;
-  try {
-    for (size_t i = 0; i < source.first.size(); ++i)
-      roles.push_back(Guess(source.first[i], source.second[i]));
-    for (;;) {
+  for (int64_t most = INT32_MAX; most >= kFewestSteps;) {
+    try {
       Attempt attempt(source, environment, roles, recurrences);
-      if (attempt.Record()) return attempt.Results();
+      if (attempt.Record(most)) return attempt.Results(most);
+    } catch (const FewerSteps& alike) {
+      most = alike.count;
+    } catch (const Error& error) {
+      if (error.code() == Code::kCancelled) throw;
+      break;
     }
-  } catch (const Error&) {
-    return std::nullopt;
   }
+  return std::nullopt;
 }
 
 }  // namespace tf_opencl::executor

@@ -26,9 +26,13 @@ struct LoopSource {
   std::function<ir::Values()> body;
 };
 
-// What is carried out of the last step, if the loop starts from `first`. Nothing if it has to be
-// unrolled.
-std::optional<ir::Values> Roll(const LoopSource& source, const Environment& environment);
+struct Rolled {
+  ir::Values carried;  // Out of the last of those steps.
+  bool is_all;
+};
+
+// Records as many steps as are alike, starting again from `first`. Nothing if those are too few.
+std::optional<Rolled> Roll(const LoopSource& source, const Environment& environment);
 
 }  // namespace tf_opencl::executor
 

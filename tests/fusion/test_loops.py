@@ -204,14 +204,31 @@ def test_a_loop_too_long_for_one_launch():
     checked(lambda: function, normal(40_000, 2))
 
 
-def test_steps_that_differ_are_unrolled():
-    """The last slice is cut short."""
+def test_only_the_steps_that_differ_are_unrolled():
+    """The last two slices are cut short."""
 
     def function(x):
         body = lambda i, h: (i + 1, h * 0.5 + tf.reduce_mean(x[i : i + 3], 0))
-        return tf.while_loop(lambda i, _: i < 8, body, (0, x[0]))
+        return tf.while_loop(lambda i, _: i < 3000, body, (0, x[0]))
 
-    assert_recorded_once(lambda: function, normal(8, 4))
+    assert_recorded_once(lambda: function, normal(3000, 4), most_launches=3010)
+
+
+@pytest.mark.parametrize(
+    "goes_on",
+    [
+        lambda i, j: (i < 50) & (j <= 40),
+        lambda i, j: (i < 50) & (2 * i - 30 < 7 - j),
+        lambda i, j: (i < 50) & (i * i < 90),
+        lambda i, j: (i < 40) & (i * 2**27 >= 0),
+    ],
+)
+def test_steps_are_counted_as_the_cpu_takes_them(goes_on):
+    def function(x):
+        body = lambda i, j, x: (i + 1, j + 3, x * 0.5 + 1)
+        return tf.while_loop(lambda i, j, _: goes_on(i, j), body, (0, -2, x))
+
+    assert_recorded_once(lambda: function, normal(4))
 
 
 @pytest.mark.parametrize("steps", [0, 1, 3, 4, 5])

@@ -120,20 +120,25 @@ def test_ctrl_c_leaves_the_device_usable_and_ends_the_process(environment):
     assert errors.rstrip().endswith("KeyboardInterrupt")
 
 
-def loop_until_interrupted():
-    endless = lambda x: tf.while_loop(lambda y: y < 2, lambda y: [tf.sin(y)], [x])
-    function, start = tf.function(endless), tf.constant(1.0)
-    function(tf.constant(3.0))
+def loop_until_interrupted(kind):
+    def counted(x):
+        steps = 10**9 if x.shape == [1] else 5
+        return tf.while_loop(lambda i, _: i < steps, lambda i, y: (i + 1, y * y / 3), (0, x))[1:]
+
+    endless = lambda x: tf.while_loop(lambda y: y[0] < 2, lambda y: [tf.sin(y)], [x])
+    function, start = tf.function(counted if kind == "counted" else endless), tf.ones(1)
+    function.get_concrete_function(start)
     print("busy", flush=True)
     try:
         function(start)
     except KeyboardInterrupt:
-        print(function(tf.constant(3.0))[0].numpy())
+        print(function(tf.fill([2], 3.0))[0].numpy()[0])
 
 
-def test_ctrl_c_ends_an_endless_loop():
-    process = processes.start(loop_until_interrupted)
+@pytest.mark.parametrize("kind", ["endless", "counted"])
+def test_ctrl_c_ends_a_long_loop(kind):
+    process = processes.start(loop_until_interrupted, kind)
     assert process.stdout.readline() == "busy\n", process.stderr.read()
-    time.sleep(0.5)
+    time.sleep(2)
     process.send_signal(signal.SIGINT)
     assert processes.finish(process).stdout == "3.0\n"

@@ -15,6 +15,8 @@ using ir::Node;
 
 // A work-item keeps a sum for each of so many rows of a product.
 constexpr int64_t kMostLines = 8;
+// Each is a node of its own, and Ctrl-C waits for all.
+constexpr int64_t kMostLaunches = 64;
 constexpr size_t kMostOperands = 48, kMostNodes = 2000;
 // Costs count a core's multiplications. These are for a weight that comes from the cache, for one
 // that meets a value in local memory, for an element of any other stage, and for a barrier with the
@@ -127,9 +129,10 @@ std::optional<RowChoice> ChooseRows(const ir::LoopNode& given, const Target& tar
     if (!Fits(stages, target)) break;
     const double cost = CostOf(stages) * CeilDiv(loop.rows / loop.group_rows, target.chip.cores);
     if (cost >= (best ? least : CostOfLaunches(stages, target))) continue;
-    least = cost;
     const auto most_steps = static_cast<int64_t>(longest_launch / cost);
-    best = {loop.rows, loop.group_rows, std::max<int64_t>(most_steps, 1)};
+    if (loop.steps > kMostLaunches * most_steps) continue;
+    least = cost;
+    best = {loop.rows, loop.group_rows, most_steps};
   }
   return best;
 }
