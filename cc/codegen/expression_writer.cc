@@ -1,6 +1,7 @@
 #include "cc/codegen/expression_writer.h"
 
 #include <algorithm>
+#include <array>
 
 #include "cc/base/error.h"
 #include "cc/codegen/spelling.h"
@@ -22,12 +23,32 @@ bool IsArgument(const Node* node) {
   return on_host && node->size == 1 && ir::SizeOf(node->dtype) <= 8;
 }
 
+// TensorFlow sorts the operands of a sum or a product by their names. Kernels that differ only in
+// that should have the same source, to share a program and a launch.
+ir::Nodes InUsualOrder(const Node* node) {
+  const auto outline = [](const Node* part) {
+    std::array<int, 4> kinds = {};
+    for (int& kind : kinds) {
+      const auto* map = part->As<ir::MapNode>();
+      kind = map ? -1 - static_cast<int>(map->op) : part->detail.index();
+      if (part->operands.size() != 1 || (!map && !part->As<ir::ViewNode>())) break;
+      part = part->operands[0];
+    }
+    return kinds;
+  };
+  ir::Nodes operands = node->operands;
+  if ((node->Is(ir::MapOp::kAdd) || node->Is(ir::MapOp::kMul)) &&
+      outline(operands[1]) < outline(operands[0]))
+    std::swap(operands[0], operands[1]);
+  return operands;
+}
+
 }  // namespace
 
 template <typename Make>
 std::string ExpressionWriter::Memoize(const std::string& key, Make make) {
-  for (const Block& block : blocks_) {
-    if (const auto entry = block.computed.find(key); entry != block.computed.end())
+  for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) {
+    if (const auto entry = block->computed.find(key); entry != block->computed.end())
       return entry->second;
   }
   std::string name = make();
@@ -116,7 +137,7 @@ std::string ExpressionWriter::Guard(const Position& position, const std::string&
 }
 
 void ExpressionWriter::Define(const Node* node, const Index& index, const std::string& name) {
-  blocks_.back().computed[ElementKey(node, index, "")] = name;
+  blocks_.back().computed[ElementKey(kernel_.Resolve(node), index, "")] = name;
 }
 
 std::string ExpressionWriter::Element(const Node* node, const Index& index,
@@ -150,7 +171,7 @@ std::string ExpressionWriter::Compute(const Node* node, const Index& index,
     return Within(node->operands[0], space_.InSource(*view, index), guard, fill);
   }
   std::vector<std::string> operands;
-  for (const Node* operand : node->operands) operands.push_back(Element(operand, index, guard));
+  for (const Node* operand : InUsualOrder(node)) operands.push_back(Element(operand, index, guard));
   const auto* map = node->As<ir::MapNode>();
   if (!map) return operands[0];  // A copy.
   if (!map->file.empty()) kernel_.Include(map->file, node->operands[0]->dtype);
@@ -214,14 +235,29 @@ int ExpressionWriter::VectorWidth(const Node* node, int count) const {
 
 std::string ExpressionWriter::Load(const Node* node, const Index& index, const std::string& guard) {
   int width = VectorWidth(node, lanes_);
+  for (int count = lanes_ / 2; loads_words_ && count > 1; count /= 2) {
+    if (width == 1 || !index.StepsBy(width)) width = VectorWidth(node, count);
+  }
   if (!index.StepsBy(width) || index.terms.empty()) width = 1;
   const int64_t lane = (index.constant % width + width) % width;
-  const Type type = StorageType(node->dtype).Vector(width);
+  const int size = ir::SizeOf(node->dtype);
+  const bool is_once = guard.empty() && size <= 4 && read_once_.count(node);
+  const int words = is_once || (loads_words_ && size < 4) ? width * size / 4 : 0;
+  const Type type = words ? Type{"uint"}.Vector(words) : StorageType(node->dtype).Vector(width);
   const std::string tensor = kernel_.Tensor(node);
-  const std::string load = Dereference(type.Pointer(Type::Space::kGlobal, /*writes=*/false), tensor,
-                                       Spell(index + -lane));
+  const std::string place = Spell(index + -lane);
+  const std::string load =
+      is_once && words
+          ? StrCat("load_once(", type, ", ", tensor, " + ", place, ")")
+          : Dereference(type.Pointer(Type::Space::kGlobal, /*writes=*/false), tensor, place);
   const std::string loaded =
       Let(type, guard.empty() ? load : StrCat(guard, " ? ", load, " : (", type, ")(0)"));
+  if (words) {
+    const std::string word = words > 1 ? StrCat(loaded, ".s", lane * size / 4) : loaded;
+    return size == 4 ? FromBits(word, node->dtype)
+                     : StrCat("(", StorageType(node->dtype), ")(", word, " >> ",
+                              lane * size % 4 * 8, ")");
+  }
   return width == 1 ? loaded : StrCat(loaded, ".s", "0123456789abcdef"[lane]);
 }
 

@@ -7,6 +7,7 @@
 #include "cc/base/error.h"
 #include "cc/codegen/kernel_sources.h"
 #include "cc/ir/element.h"
+#include "cc/ir/graph.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -33,6 +34,10 @@ KernelWriter::KernelWriter(const FusedGraph& graph, const Group& group, const Ta
   }
   if (const auto* chain = group.HeadAs<ir::ChainNode>())
     wide_ |= chain->outer[0].weights->size > kMaxNarrowSize;
+  if (const auto* stream = group.HeadAs<ir::StreamNode>()) {
+    for (const ir::Node* node : ir::Ancestors({stream->formula}))
+      wide_ |= node->size > kMaxNarrowSize;
+  }
 }
 
 const ir::Node* KernelWriter::Resolve(const ir::Node* node) const {
@@ -99,6 +104,25 @@ void KernelWriter::Include(const std::string& file, ir::DType dtype) {
   Append(libraries_, {Macro{"T", type}, Macro{"T_IS_DOUBLE", ir::NeedsFp64(dtype) ? "1" : "0"},
                       Macro{"FN(name)", "name##_" + type}, Source{KernelSource(file + ".cl")},
                       EndOfMacro{"T"}, EndOfMacro{"T_IS_DOUBLE"}, EndOfMacro{"FN"}});
+}
+
+int KernelWriter::UseSubgroups(int group_size) {
+  const Subgroups& subgroups = target_.subgroups;
+  const int size = group_size < subgroups.size ? 1 : subgroups.size;
+  if (!included_.insert("subgroups").second) return size;
+  libraries_.push_back(Macro{"SUBGROUP_SIZE", StrCat(size)});
+  if (size > 1) {
+    Append(libraries_, {Source{KernelSource(StrCat(subgroups.dialect->file, ".cl"))},
+                        Source{KernelSource("subgroups.cl")}});
+  }
+  return size;
+}
+
+std::string KernelWriter::Shuffle(const Type& type, const std::string& value,
+                                  const std::string& mask) {
+  const auto [function, is_new] = included_.insert("shuffle_" + type.name);
+  if (is_new) libraries_.push_back(Call{"DEFINE_SHUFFLE", {*function, type.name}});
+  return StrCat(*function, "(", value, ", ", mask, ")");
 }
 
 Statements KernelWriter::Frame(const std::string& name, const Grid& grid) const {

@@ -33,7 +33,7 @@ class KernelWriter {
   const FusedGraph& graph() const { return graph_; }
   const Group& group() const { return group_; }
   const Target& target() const { return target_; }
-  // The operand that a placeholder of the group's chain stands for. Any other node stays as it is.
+  // The operand that a placeholder of the group's head stands for. Any other node stays as it is.
   const ir::Node* Resolve(const ir::Node* node) const;
   // Whether `node` is taken from memory or from an argument, not computed here.
   bool IsForeign(const ir::Node* node) const { return graph_.IsForeign(node, group_); }
@@ -56,6 +56,12 @@ class KernelWriter {
   void Define(const std::string& name, const std::string& value);
   // Declares the functions of kernels/<file>.cl for one type, as ir::Call describes.
   void Include(const std::string& file, ir::DType dtype);
+
+  // Declares SUBGROUP_SIZE and what kernels/subgroups.cl has. Returns the size, which is 1 if the
+  // target has no subgroups that fit into such a work-group.
+  int UseSubgroups(int group_size);
+  // `value` as the work-item at this one's local id ^ `mask` has it. UseSubgroups must allow that.
+  std::string Shuffle(const Type& type, const std::string& value, const std::string& mask);
 
   KernelCode Finish(const std::string& name, Statements body, const Grid& grid);
 

@@ -10,6 +10,7 @@ namespace tf_opencl::compiler {
 KernelCode WriteMapKernel(KernelWriter& kernel);
 KernelCode WriteReduceKernel(KernelWriter& kernel);
 KernelCode WriteProductKernel(KernelWriter& kernel);
+KernelCode WriteStreamKernel(KernelWriter& kernel);
 KernelCode WriteChainKernel(KernelWriter& kernel);
 KernelCode WriteLoopKernel(KernelWriter& kernel);
 KernelCode WriteRoutineKernel(KernelWriter& kernel);

@@ -279,8 +279,23 @@ class ReduceWriter {
     return totals;
   }
 
-  // A tree through local memory, which leaves each total with every work-item of the team.
+  // Leaves each total with every work-item of the team. Those in one subgroup exchange theirs, and
+  // a tree through local memory does the rest.
   void CombineTeam(const std::vector<Accumulator>& totals) {
+    const int subgroup = kernel_.UseSubgroups(group_size_);
+    if (subgroup > 1) {
+      writer_.Open(
+          Loop{{{kInt, "mask"}, "width"}, "mask < min(width * team, SUBGROUP_SIZE)", "mask *= 2"});
+      for (const Accumulator& total : totals) {
+        const Type type = RegisterType(total.node->dtype);
+        writer_.Add(total.Take(writer_.Let(type, kernel_.Shuffle(type, total.name, "mask"))));
+      }
+      writer_.Close();
+      if (layout_.width * layout_.team <= subgroup) return;
+    }
+    // So many neighbouring ranks now have the same totals.
+    const std::string alike =
+        subgroup > 1 ? writer_.Let(kInt, "max(SUBGROUP_SIZE >> width_bits, 1)") : "1";
     for (const Accumulator& total : totals) {
       const Type pointer = RegisterType(total.node->dtype).Pointer(Type::Space::kLocal);
       Define(pointer, total.name + "_all",
@@ -289,7 +304,7 @@ class ReduceWriter {
       shared_bytes_ += RoundUp(ir::SizeOf(total.node->dtype) * group_size_, 16);
     }
     writer_.Add(Barrier{});
-    writer_.Open(Loop{{{kInt, "reach"}, "team / 2"}, "reach > 0", "reach /= 2"});
+    writer_.Open(Loop{{{kInt, "reach"}, "team / 2"}, "reach >= " + alike, "reach /= 2"});
     writer_.Open(If{"rank < reach"});
     for (const Accumulator& total : totals) {
       writer_.Add(total.Take(

@@ -52,8 +52,11 @@ KernelCode WriteRoutineKernel(KernelWriter& kernel) {
     kernel.Define("SCRATCH_BYTES", StrCat(scratch_bytes));
   }
   for (const auto& [name, value] : routine.defines) kernel.Define(name, value);
-  kernel.Declare(
-      Source{routine.source.empty() ? KernelSource(routine.file + ".cl") : routine.source});
+  const std::string_view source =
+      routine.source.empty() ? KernelSource(routine.file + ".cl") : routine.source;
+  if (routine.source.empty() && source.find("SUBGROUP_SIZE") != source.npos)
+    kernel.UseSubgroups(routine.cooperative ? group_size : 1);
+  kernel.Declare(Source{source});
 
   std::vector<std::string> arguments = {"item"};
   const auto pass = [&](const ir::Node* node, bool written) {

@@ -15,6 +15,7 @@
 #include "cc/schedule/duration.h"
 #include "cc/schedule/fusion.h"
 #include "cc/schedule/product/tiling.h"
+#include "cc/schedule/stream/formula.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -28,6 +29,7 @@ KernelCode Generate(const FusedGraph& graph, const Group& group, const Target& t
   if (group.HeadAs<ir::RoutineNode>()) return WriteRoutineKernel(kernel);
   if (group.HeadAs<ir::ChainNode>()) return WriteChainKernel(kernel);
   if (group.HeadAs<ir::LoopNode>()) return WriteLoopKernel(kernel);
+  if (group.HeadAs<ir::StreamNode>()) return WriteStreamKernel(kernel);
   if (group.HeadAs<ir::ProductNode>()) return WriteProductKernel(kernel);
   return group.head ? WriteReduceKernel(kernel) : WriteMapKernel(kernel);
 }
@@ -73,7 +75,9 @@ std::string Label(const FusedGraph& graph, const Batch& batch) {
 }
 
 std::string DescribeSizes(const Group& group) {
-  if (const auto* p = group.HeadAs<ir::ProductNode>()) {
+  const auto* stream = group.HeadAs<ir::StreamNode>();
+  if (const auto* p = stream ? ProductsOf(stream->formula)[0]->As<ir::ProductNode>()
+                             : group.HeadAs<ir::ProductNode>()) {
     return StrCat("batch ", p->batch, " m ", p->m, " n ", p->n, " k ", p->k, " parts ", p->parts);
   }
   if (const auto* r = group.HeadAs<ir::ReduceNode>()) {
@@ -173,6 +177,7 @@ Program Compile(const ir::Computation& computation, int num_inputs, const Target
 
 Target ExampleTarget(const Family& family) {
   Target target(family, family.example);
+  target.subgroups = NominalSubgroups(family.name, family.lanes);
   for (const Form* form : family.matrix_forms) {
     for (const auto& [dtype, instruction] : form->unit->instructions) {
       if (form->block()) {

@@ -12,6 +12,7 @@
 #include "cc/base/settings.h"
 #include "cc/executor/block_probe.h"
 #include "cc/executor/probes.h"
+#include "cc/executor/subgroup_probe.h"
 #include "cc/executor/unknown_gpu.h"
 #include "cc/executor/work.h"
 #include "cc/ir/graph.h"
@@ -68,6 +69,10 @@ bool IsWorthMeasuringFor(const ir::Computation& computation) {
   return work >= kLeastWork;
 }
 
+bool MayUseSubgroups(const ir::Node* node) {
+  return !node->operands.empty() && !node->As<ir::MapNode>() && !node->As<ir::ViewNode>();
+}
+
 // Calls `use` with the device's own target, under a lock.
 void WithTarget(const runtime::Device& device, const std::function<void(Target&)>& use) {
   static auto& mutex = *new std::mutex;
@@ -120,6 +125,9 @@ Target TargetFor(runtime::Device& device, bool allow_tf32, const ir::Computation
   Target target = UnprobedTarget(device, allow_tf32);
   if (IsUnknownGpu(device, target) && IsWorthMeasuringFor(computation))
     FillInUnknownGpu(device, target);
+  const ir::Nodes nodes = ir::Ancestors(computation.Roots());
+  if (!GetSettings().portable && std::any_of(nodes.begin(), nodes.end(), MayUseSubgroups))
+    target.subgroups = ProvenSubgroups(device, target);
   if (target.family->matrix_forms.empty()) return target;
   std::map<ir::DType, double> work;
   AddWork(computation.Roots(), 1, work);

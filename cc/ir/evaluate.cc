@@ -165,6 +165,7 @@ bool CanEvaluate(const Node& node) {
   if (node.As<ConvolutionNode>() || node.As<OverwriteNode>() || node.As<PlaceholderNode>())
     return false;
   if (node.As<ReduceNode>() && node.As<ReduceNode>()->parts > 1) return false;
+  if (node.As<StreamNode>()) return false;
   const bool computes = node.As<MapNode>() || node.As<ReduceNode>();
   if (computes && !IsExact(node.dtype)) return false;
   return std::all_of(node.operands.begin(), node.operands.end(), [&](const Node* operand) {

@@ -46,6 +46,7 @@ TF_OPENCL_FIELDS(ChainNode::Mask, "mask", truth, words);
 TF_OPENCL_FIELDS(ChainNode::Inner, "inner", scores, own, passing);
 TF_OPENCL_FIELDS(ChainNode::Outer, "outer", weights, passing, dtype);
 TF_OPENCL_FIELDS(LoopNode, "loop", steps, next, series, rows, group_rows);
+TF_OPENCL_FIELDS(StreamNode, "stream", formula, columns);
 TF_OPENCL_FIELDS(PlaceholderNode, "placeholder", number, is_operand);
 TF_OPENCL_FIELDS(ConvolutionNode, "convolution", direction, batch, channels, features, groups,
                  window, parts);

@@ -171,6 +171,7 @@ Nodes FormulasOf(const LoopNode& loop) {
 
 Nodes FormulasOf(const Node* node) {
   if (const auto* loop = node->As<LoopNode>()) return FormulasOf(*loop);
+  if (const auto* stream = node->As<StreamNode>()) return {stream->formula};
   return node->As<ChainNode>() ? FormulasOf(*node->As<ChainNode>()) : Nodes();
 }
 

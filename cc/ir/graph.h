@@ -61,7 +61,7 @@ const Node* ResultOf(const Node* call, int number);
 // The operand of `call` in whose memory the result comes about. Null if it has memory of its own.
 const Node* InitialOf(const Node* call, int number);
 
-// All the nodes that a chain or a loop names. Any other node names none.
+// All the nodes that a chain, a loop or a stream names. Any other node names none.
 Nodes FormulasOf(const ChainNode& chain);
 Nodes FormulasOf(const LoopNode& loop);
 Nodes FormulasOf(const Node* node);

@@ -61,10 +61,11 @@ class Changes {
       const size_t round = Collect(node->operands[0], place);
       const Value starts(node->operands[1], {node->operands[1]->size});
       const Value positions = Reshape(Positions(place), overwrite->shape);
-      return Add(round, SliceAt(positions, starts, overwrite->box), node->operands[2]);
+      return Add(round, place.offset, SliceAt(positions, starts, overwrite->box),
+                 node->operands[2]);
     }
     const std::optional<std::vector<Band>> places = PlacesOfPieces(node, place);
-    if (!places) return Add(0, Positions(place), node);
+    if (!places) return Add(0, place.offset, Positions(place), node);
     size_t rounds = 0;
     for (size_t i = 0; i < places->size(); ++i)
       rounds = std::max(rounds, Collect(node->operands[i], (*places)[i]));
@@ -79,7 +80,7 @@ class Changes {
       Routine& step = steps.emplace_back();
       step.file = "routines/overwrite";
       step.entry = "overwrite";
-      step.inputs = {Concat(round.positions, 0), Concat(round.elements, 0)};
+      step.inputs = {round.AllPositions(), Concat(round.elements, 0)};
       step.defines = {{"T", StorageTypeName(input_->dtype)},
                       {"POSITION", StorageTypeName(IndexType(input_->size))}};
       step.items = step.inputs[0].size();
@@ -91,7 +92,19 @@ class Changes {
  private:
   // No element is changed twice in one round.
   struct Round {
-    Values positions, elements;
+    // The layers of a cache all change in the same place, which one short kernel can work out.
+    Value AllPositions() const {
+      const DType dtype = positions[0].dtype();
+      const auto is_alike = [&](const Value& own) { return own.node() == positions[0].node(); };
+      if (positions.size() > 1 && std::all_of(positions.begin(), positions.end(), is_alike))
+        return Flatten(ExpandDims(IntConstant(offsets, dtype), 1) + positions[0]);
+      Values moved;
+      for (size_t i = 0; i < positions.size(); ++i) moved.push_back(positions[i] + offsets[i]);
+      return Concat(moved, 0);
+    }
+
+    Dims offsets;
+    Values positions, elements;  // Each piece's positions count from its offset.
   };
 
   static std::optional<std::vector<Band>> PlacesOfPieces(const Node* node, const Band& place) {
@@ -110,11 +123,12 @@ class Changes {
 
   Value Positions(const Band& place) const {
     return Strided(Iota({input_->size}, 0, IndexType(input_->size)), {place.rows, place.columns},
-                   {place.stride, 1}, place.offset);
+                   {place.stride, 1});
   }
 
-  size_t Add(size_t round, const Value& positions, const Node* elements) {
+  size_t Add(size_t round, int64_t offset, const Value& positions, const Node* elements) {
     if (round == rounds_.size()) rounds_.emplace_back();
+    rounds_[round].offsets.push_back(offset);
     rounds_[round].positions.push_back(Flatten(positions));
     rounds_[round].elements.emplace_back(elements, Dims{elements->size});
     count_ += elements->size;

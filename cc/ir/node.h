@@ -219,6 +219,14 @@ struct LoopNode {
   int64_t rows = 0, group_rows = 0;
 };
 
+// A product of few rows, whose kernel reads the other operand, its weights, once. The elements are
+// those of `formula`, which reaches the rest of the graph only through placeholders. It holds the
+// product, or two with the same rows, and what is computed on the way to and from them.
+struct StreamNode {
+  const Node* formula;
+  int64_t columns;  // Of all the streams with these rows, which can share a launch.
+};
+
 // In a formula, one of the operands of the node that has the formula, or else one of the values
 // that this node supplies.
 struct PlaceholderNode {
@@ -269,7 +277,7 @@ struct ListNode {
 struct Node {
   using Detail =
       std::variant<InputNode, ConstantNode, IotaNode, MapNode, ViewNode, ConcatNode, GatherNode,
-                   ReduceNode, ProductNode, RoutineNode, ChainNode, PlaceholderNode,
+                   ReduceNode, ProductNode, RoutineNode, ChainNode, StreamNode, PlaceholderNode,
                    ConvolutionNode, OverwriteNode, ResultNode, CopyNode, ListNode, LoopNode>;
 
   template <typename T>

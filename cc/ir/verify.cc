@@ -11,7 +11,7 @@ namespace {
 
 class NodeChecker {
  public:
-  // `owner` is the chain or loop in whose formulas the node stands, if any.
+  // `owner` is the chain, loop or stream in whose formulas the node stands, if any.
   NodeChecker(const Node& node, const Node* owner) : node_(node), owner_(owner) {}
 
   void operator()(const InputNode& input) const {
@@ -120,6 +120,11 @@ class NodeChecker {
     }
     Check(loop.rows == 0 || (loop.group_rows > 0 && loop.rows % loop.group_rows == 0),
           "work-groups share a loop's rows evenly");
+    CheckFormulas();
+  }
+  void operator()(const StreamNode& stream) const {
+    Check(stream.formula->dtype == node_.dtype && stream.formula->size == node_.size,
+          "a stream is like its formula");
     CheckFormulas();
   }
   void operator()(const PlaceholderNode& placeholder) const {

@@ -17,6 +17,7 @@ ir::Nodes ChooseConvolutions(const ir::Nodes& roots, const Target& target);
 ir::Nodes FuseAttention(const ir::Nodes& roots, const Target& target);
 ir::Nodes MergeProducts(const ir::Nodes& roots, const Target& target);
 ir::Nodes MergeSums(const ir::Nodes& roots, const Target& target);
+ir::Nodes StreamProducts(const ir::Nodes& roots, const Target& target);
 ir::Nodes PadProducts(const ir::Nodes& roots, const Target& target);
 ir::Nodes SplitProducts(const ir::Nodes& roots, const Target& target);
 ir::Nodes SplitReductions(const ir::Nodes& roots, const Target& target);

@@ -299,6 +299,31 @@ output %6
 )");
 }
 
+TEST_CASE("a product of one row takes in its statistic and the conversion of its weights") {
+  CHECK(After("stream_products", "generic", R"(
+%x = input float32[16] slot=0 aligned
+%w = input bfloat16[256] slot=1 aligned
+%top = reduce float32[1] %x reduction=max outer=1 length=16 inner=1
+%tops = view float32[16] %top axes=[(16,0,0,16)]
+%a = map float32[16] %x %tops op=div
+%b = map float32[256] %w op=cast
+%p = product float32[16] %a %b batch=1 m=1 n=16 k=16
+output %p
+)") == R"(
+%0 = input float32[16] slot=0 aligned
+%1 = input bfloat16[256] slot=1 aligned
+%2 = placeholder float32[16] is_operand
+%3 = reduce float32[1] %2 reduction=max outer=1 length=16 inner=1
+%4 = view float32[16] %3 axes=[(16,0,0,16)]
+%5 = map float32[16] %2 %4 op=div
+%6 = placeholder bfloat16[256] number=1 is_operand
+%7 = map float32[256] %6 op=cast
+%8 = product float32[16] %5 %7 batch=1 m=1 n=16 k=16
+%9 = stream float32[16] %0 %1 formula=%8 columns=16
+output %9
+)");
+}
+
 TEST_CASE("a long k is cut into parts") {
   CHECK(After("split_products", "hopper", R"(
 %a = input float16[4194304] slot=0 aligned

@@ -15,6 +15,7 @@ const std::vector<Pass>& Pipeline() {
       {"fuse_attention", FuseAttention},
       {"merge_products", MergeProducts},
       {"merge_sums", MergeSums},
+      {"stream_products", StreamProducts},
       {"pad_products", PadProducts},
       {"split_products", SplitProducts},
       {"split_reductions", SplitReductions},

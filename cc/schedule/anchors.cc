@@ -33,11 +33,11 @@ int OwnCost(const Node* node) {
 }
 
 bool IsAlwaysAnchor(const Node* node) {
-  if (node->Is(ir::MapOp::kCast) && node->operands[0]->As<ir::ProductNode>()) {
+  if (node->Is(ir::MapOp::kCast) && Multiplies(node->operands[0])) {
     return node->bytes() <
            node->operands[0]->bytes();  // So that the narrow form is what is stored.
   }
-  return node->As<ir::ReduceNode>() || node->As<ir::ProductNode>() || node->HasResults() ||
+  return node->As<ir::ReduceNode>() || Multiplies(node) || node->HasResults() ||
          node->As<ir::ResultNode>() || node->As<ir::CopyNode>() || ir::IsAssembled(node);
 }
 
@@ -87,7 +87,7 @@ std::vector<Demand> FindDemands(const ir::Nodes& nodes, const ir::Nodes& roots) 
       if (node->As<ir::ViewNode>() && !own.in_memory) {
         demand.expanded_to = std::max(demand.expanded_to, own.expanded_to);
       }
-      demand.in_memory |= node->HasResults();
+      demand.in_memory |= node->HasResults() || node->As<ir::StreamNode>();
       if (node->As<ir::ProductNode>()) {
         // A tile loader follows views, but computes nothing.
         while (operand->As<ir::ViewNode>() && PadsWithZeros(operand))

@@ -29,6 +29,11 @@ struct Expression {
   int64_t max_size = 0;  // Of any node in it.
 };
 
+// Whether the node's kernel makes sums of products, and can have an epilogue.
+inline bool Multiplies(const ir::Node* node) {
+  return node->As<ir::ProductNode>() || node->As<ir::StreamNode>();
+}
+
 class Anchors {
  public:
   // The roots are anchors, whatever else is.

@@ -7,6 +7,7 @@
 #include "cc/ir/graph.h"
 #include "cc/schedule/dependencies.h"
 #include "cc/schedule/reduce_layout.h"
+#include "cc/schedule/stream/formula.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -39,7 +40,12 @@ bool ReducesRearranged(const Node* anchor, const Read& read) {
 }
 
 bool OpensGroup(const Node* anchor) {
-  return anchor->As<ir::ProductNode>() || anchor->HasResults() || ir::IsAssembled(anchor);
+  return Multiplies(anchor) || anchor->HasResults() || ir::IsAssembled(anchor);
+}
+
+bool HasSiblings(const Node* node) {
+  const ir::StreamNode& stream = *node->As<ir::StreamNode>();
+  return stream.columns > ProductsOf(stream.formula)[0]->As<ir::ProductNode>()->n;
 }
 
 class Fuser {
@@ -143,9 +149,12 @@ class Fuser {
 
   bool Fits(const Node* anchor, const Group& group) const {
     const auto* reduce = anchor->As<ir::ReduceNode>();
-    if (const auto* product = group.HeadAs<ir::ProductNode>()) {
+    if (group.head && Multiplies(group.head)) {
+      const auto* product = group.HeadAs<ir::ProductNode>();
+      // A copy would keep a stream from sharing its launch with those that have none.
+      if (!product && anchor->As<ir::CopyNode>() && HasSiblings(group.head)) return false;
       // Updates do better in one launch for all variables than in each product's epilogue.
-      return !reduce && product->parts == 1 && anchor->size == group.size &&
+      return !reduce && (!product || product->parts == 1) && anchor->size == group.size &&
              !new_values_.count(anchor);
     }
     if (const auto* lead = group.HeadAs<ir::ReduceNode>()) {
@@ -193,7 +202,7 @@ class Fuser {
     for (const Read& read : expression.reads) {
       const int source = GroupOf(read.source);
       // A loader takes its operands from memory, whatever its index.
-      const bool lines_up = read.lines_up() && !anchor->As<ir::ProductNode>();
+      const bool lines_up = read.lines_up() && !Multiplies(anchor);
       if (source == id) {
         group.has_passes |= !lines_up;
         continue;

@@ -14,8 +14,8 @@
 namespace tf_opencl::compiler {
 
 struct Group {
-  // The product, routine, chain or loop, the first reduction, or a concatenation in place. Null if
-  // all members are element-wise.
+  // The product, stream, routine, chain or loop, the first reduction, or a concatenation in place.
+  // Null if all members are element-wise.
   const ir::Node* head = nullptr;
   // The elements that the kernel visits. Beside a reduction, a member has either this size or
   // that of the result.
@@ -63,7 +63,14 @@ struct FusedGraph {
     // A chain or a loop computes all of its formulas, even what some other kernel stores.
     if (group.HeadAs<ir::ChainNode>() || group.HeadAs<ir::LoopNode>())
       return holds(group.head->operands);
-    return anchors.Contains(node) && !holds(group.members);
+    if (!anchors.Contains(node) || holds(group.members)) return false;
+    // So does a stream, whose formula may have such a node in common with the rest of the graph.
+    if (!group.HeadAs<ir::StreamNode>()) return true;
+    return std::any_of(group.members.begin(), group.members.end(), [&](const ir::Node* member) {
+      const std::vector<Read>& reads = anchors.ExpressionOf(member).reads;
+      return std::any_of(reads.begin(), reads.end(),
+                         [&](const Read& read) { return read.source == node; });
+    });
   }
 
   Anchors anchors;

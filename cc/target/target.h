@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "cc/target/family.h"
+#include "cc/target/subgroups.h"
 
 namespace tf_opencl::compiler {
 
@@ -39,6 +40,7 @@ struct Target {
 
   // What probes, the tuner and the driver's compiler have found.
   std::map<std::pair<const Form*, ir::DType>, int64_t> proven_local_bytes;
+  Subgroups subgroups;
   std::shared_ptr<const TuningTable> tuning;
   // The device stands in for a family whose instruction it lacks.
   bool emulates_blocks = false;

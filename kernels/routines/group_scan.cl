@@ -1,7 +1,7 @@
 // A scan across the work-items of a group, its lanes, in a fixed order.
 //
-// The lanes form teams of 16. One lane scans each team's values in local memory, and then one scans
-// the teams' totals. That takes three barriers and no subgroups, and most lanes do next to nothing.
+// The lanes form teams, which scan their own values, and then one lane scans the teams' totals. A
+// team is a subgroup. Without those it is 16 lanes, of which one does the work in local memory.
 
 #define LANE ((int)item_id())
 #define TEAM (GROUP_SIZE < 16 ? GROUP_SIZE : 16)
@@ -24,6 +24,36 @@
 
 // Defines `name`, which joins to `*running` the `own` of every lane, and returns what that was just
 // before this lane's. Calls need no barrier between them, if nothing else uses the `slots`.
+#if SUBGROUP_SIZE > 1
+#define SUBGROUPS (GROUP_SIZE / SUBGROUP_SIZE)
+#define DEFINE_GROUP_SCAN(name, Type, join, identity) \
+  DEFINE_SHUFFLE(name##_shuffle, Type) \
+  INLINE Type name(Type own, Type* running, __local Type* slots) { \
+    const Type start = *running; \
+    const int team = LANE / SUBGROUP_SIZE; \
+    UNROLLED for (int distance = 1; distance < SUBGROUP_SIZE; distance *= 2) { \
+      const Type earlier = name##_shuffle(own, MASK_BELOW(distance)); \
+      if (SUBGROUP_LANE >= distance) own = join(earlier, own); \
+    } \
+    Type before = name##_shuffle(own, MASK_BELOW(1)); \
+    if (SUBGROUP_LANE == 0) { \
+      slots[team] = before; \
+      before = identity; \
+    } \
+    sync_local(); \
+    if (LANE == 0) { \
+      Type sum = identity; \
+      UNROLLED for (int i = 0; i < SUBGROUPS; ++i) { \
+        slots[SUBGROUPS + i] = sum; \
+        sum = join(sum, slots[i]); \
+      } \
+      slots[2 * SUBGROUPS] = sum; \
+    } \
+    sync_local(); \
+    *running = join(start, slots[2 * SUBGROUPS]); \
+    return join(start, join(slots[SUBGROUPS + team], before)); \
+  }
+#else
 #define DEFINE_GROUP_SCAN(name, Type, join, identity)                                     \
   INLINE Type name(Type own, Type* running, __local Type* slots) {                        \
     const Type start = *running;                                                          \
@@ -47,6 +77,7 @@
     *running = join(start, slots[SCAN_SLOTS - 1]);                                        \
     return join(start, join(slots[team * (TEAM + 1) + TEAM], slots[LANE + team]));        \
   }
+#endif
 
 #define PLUS(a, b) ((a) + (b))
 DEFINE_GROUP_SCAN(count_across_group, uint, PLUS, 0)

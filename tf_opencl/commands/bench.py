@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tf_opencl import _native, tuning_tables
-from tf_opencl.benchmarks import ops, options, plot
+from tf_opencl.benchmarks import llama, ops, options, plot
 from tf_opencl.benchmarks.cases import Case
 from tf_opencl.benchmarks.clblast import CLBlast
 from tf_opencl.benchmarks.measure import Contestant, Precision, bytes_moved, error_of, inputs_of
@@ -45,6 +45,8 @@ def run(arguments: argparse.Namespace) -> Report:
     device = chosen_device(arguments.device)
     if "ops" in arguments.suites:
         return _single_ops(arguments, device)
+    if "llama" in arguments.suites:
+        return _language_model(arguments, device)
     work = options.chosen_work(arguments, device.is_gpu)
     if arguments.plot:
         plot.require_matplotlib()
@@ -75,6 +77,27 @@ def run(arguments: argparse.Namespace) -> Report:
     notes += [f"Without {name}: {reason}" for name, reason in absent.items()]
     ok = all(row["runs"][OpenCL.name]["right"] for suite in suites for row in suite["cases"])
     return Report(report, "\n\n".join(["\n".join(notes), *map(_text, suites)]), ok)
+
+
+def _language_model(arguments: argparse.Namespace, device: _native.DeviceInfo) -> Report:
+    modes = [name for name in arguments.suites if name != "llama"] or list(llama.MODES)
+    if unknown := [name for name in modes if name not in llama.MODES]:
+        raise ValueError(
+            f"'{unknown[0]}' is not one of the suite's types: {', '.join(llama.MODES)}"
+        )
+    load_plugin()
+    bandwidth, rows = llama.copy_bandwidth(arguments.device, device.is_gpu), {}
+    with options.progress(len(modes), "model") as progress:
+        for mode in modes:
+            rows[mode] = llama.Decoding(mode, arguments.device, device.is_gpu).measure(
+                arguments.seconds
+            )
+            progress.update()
+    note = (
+        f"{device.name}, driver {device.driver_version}; a copy moves {bandwidth / 1e9:,.0f} GB/s"
+    )
+    report = {"device": device.name, "driver": device.driver_version, "copy_bandwidth": bandwidth}
+    return Report(report | {"llama": rows}, f"{note}\n\n{table(llama.cells(rows, bandwidth))}")
 
 
 def _single_ops(arguments: argparse.Namespace, device: _native.DeviceInfo) -> Report:

@@ -1,0 +1,44 @@
+// What there is to know about the formula of an ir::StreamNode.
+//
+// Its products are those that it follows element by element. Their first operand is the rows, and
+// their second the weights. Every other product, and every reduction, is a stage: each work-group
+// computes, into local memory, the part of it that belongs to its own matrix of the batch.
+
+#ifndef TF_OPENCL_CC_SCHEDULE_STREAM_FORMULA_H_
+#define TF_OPENCL_CC_SCHEDULE_STREAM_FORMULA_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "cc/ir/node.h"
+#include "cc/schedule/index.h"
+
+namespace tf_opencl::compiler {
+
+ir::Nodes ProductsOf(const ir::Node* formula);
+// Operands first.
+ir::Nodes StagesOf(const ir::Node* formula);
+
+// Whether `node` only rearranges and widens one stored tensor.
+bool IsPlain(const ir::Node* node);
+
+// How the largest tensor in a product's weights lies in memory.
+struct Weights {
+  const ir::Node* source;
+  bool along_k;  // Neighbours in memory are neighbours along k, else along the columns.
+  int bits;      // For each weight: 4 to 32, and also 32 if they lie apart.
+  int maps;      // Of about the weights' own size: the work for each.
+  // Tensors with an element for each k that pick something, such as the scale of its group.
+  ir::Nodes selectors;
+};
+Weights WeightsOf(const ir::Node* product);
+// Where a weight lies in that tensor, if that is known beforehand.
+std::optional<Index> PlaceInSource(const ir::Node* weights, IndexSpace& space, const Index& index);
+
+// Roughly, the instructions for one element of `node`, without its stages. Nothing if an element
+// might need a stage's part of another matrix than its own, of which there are `batch`.
+std::optional<int> CostOfElement(const ir::Node* node, int64_t batch);
+
+}  // namespace tf_opencl::compiler
+
+#endif  // TF_OPENCL_CC_SCHEDULE_STREAM_FORMULA_H_

@@ -1,0 +1,37 @@
+#include "cc/target/subgroups.h"
+
+#include <algorithm>
+
+namespace tf_opencl::compiler {
+
+const std::vector<SubgroupDialect>& SubgroupDialects() {
+  static const auto& dialects = *new std::vector<SubgroupDialect>{
+      {"vendor/nvidia_subgroups",
+       "cl_nv_device_attribute_query",
+       32,
+       {"hopper", "ampere"},
+       {".reqntid", ".minnctapersm 1\n.reqntid"}},
+      {"vendor/amd_subgroups",
+       "cl_amd_device_attribute_query",
+       64,
+       {"gcn", "cdna3", "rdna2", "rdna3", "rdna4"}},
+      {"vendor/intel_subgroups",
+       "cl_intel_required_subgroup_size",
+       64,
+       {"gen9", "xe-lp", "xe-hpg", "xe2"}},
+      // Here a driver picks the size anew for each kernel, so a probe can't vouch for a large one.
+      {"vendor/khronos_subgroups", "cl_khr_subgroup_shuffle", 16, {"mali"}},
+  };
+  return dialects;
+}
+
+Subgroups NominalSubgroups(std::string_view family, int lanes) {
+  for (const SubgroupDialect& dialect : SubgroupDialects()) {
+    if (std::count(dialect.families.begin(), dialect.families.end(), family))
+      return {&dialect, std::min(lanes, dialect.largest_size),
+              !dialect.more_registers.from.empty()};
+  }
+  return {};
+}
+
+}  // namespace tf_opencl::compiler
