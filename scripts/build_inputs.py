@@ -6,8 +6,12 @@ Run as a script, it prints them as JSON for Bazel: build_inputs.py DOWNLOAD_FOLD
 import importlib.metadata
 import importlib.util
 import json
+import mmap
+import os
 import platform
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -20,12 +24,13 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 def tensorflow(downloads: Path) -> Path:
-    """The folder of TensorFlow's package, in the version that the `tensorflow` extra names."""
+    """The folder of TensorFlow's package: a nightly, or the release that pyproject.toml names."""
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     wanted = extras["optional-dependencies"]["tensorflow"][0].partition("==")[2].partition("*")[0]
     # pip hides the environment being installed into from imports, but not from sysconfig.
     for site in (sysconfig.get_path("platlib"), *sys.path):
-        installed = any(Path(site).glob(f"tensorflow*-{wanted}*.dist-info"))
+        patterns = f"tensorflow*-{wanted}*.dist-info", "tf_nightly*.dist-info"
+        installed = any(any(Path(site).glob(pattern)) for pattern in patterns)
         if installed and (Path(site) / "tensorflow/include").is_dir():
             return Path(site) / "tensorflow"
     name = "tensorflow-cpu" if platform.machine() == "x86_64" else "tensorflow"
@@ -39,6 +44,50 @@ def tensorflow_define(package: Path) -> str:
     names = r"(tensorflow|tf[-_]nightly)([-_]cpu)?"
     version = next(d.version for d in installed if re.fullmatch(names, d.name or ""))
     return f'TF_OPENCL_TENSORFLOW_VERSION="{version}"'
+
+
+def tensorflow_headers(package: Path) -> list[Path]:
+    """The nightly's headers include some that it keeps only under their Bazel repositories."""
+    root = package / "include"
+    strays = "external/xla+*ml_dtypes_py", "external/protobuf+/third_party/utf8_range"
+    return [root, *(folder for pattern in strays for folder in root.glob(pattern))]
+
+
+def compiler(package: Path) -> list[str]:
+    """The command that compiles and links with the C++ library of this TensorFlow."""
+    chosen = shlex.split(os.environ.get("CXX", ""))
+    if not _uses_libcxx(package):
+        command = chosen or ["g++"]
+        if not shutil.which(command[0]):
+            sys.exit(f"{command[0]} was not found: install g++, or name a C++17 compiler in CXX")
+        return command
+    clangs = [[name] for name in ("clang++", *(f"clang++-{n}" for n in range(30, 15, -1)))]
+    for command in [chosen] if chosen else clangs:
+        if shutil.which(command[0]) and _links([*command, "-stdlib=libc++"]):
+            return [*command, "-stdlib=libc++"]
+    sys.exit(
+        f"The TensorFlow in {package} was compiled with libc++, so the plug-in must be too, which "
+        f"{f'CXX ({shlex.join(chosen)}) fails to do' if chosen else 'no clang++ on PATH can do'}. "
+        "Install clang and libc++, 16 or later (on Debian and Ubuntu: clang-16 libc++-16-dev "
+        "libc++abi-16-dev), and unset CXX or name that clang++ in it."
+    )
+
+
+def _uses_libcxx(package: Path) -> bool:
+    """Looks at how a symbol spells std::string. `tf.sysconfig` can't be imported under pip."""
+    with (
+        (package / "libtensorflow_framework.so.2").open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as library,
+    ):
+        symbol = re.search(rb"_ZN10tensorflow\w+?St(3__1|7__cxx11)12basic_string", library)
+        return symbol is not None and symbol[1] == b"3__1"
+
+
+def _links(command: list[str]) -> bool:
+    with tempfile.TemporaryDirectory() as scratch:
+        trial = [*command, "-std=c++20", "-x", "c++", "-", "-o", f"{scratch}/trial"]
+        source = b"#include <source_location>\nint main() { throw std::source_location(); }"
+        return subprocess.run(trial, input=source, capture_output=True).returncode == 0
 
 
 def opencl_headers(downloads: Path) -> Path:

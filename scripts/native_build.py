@@ -23,6 +23,13 @@ CONFIG = runpy.run_path(str(ROOT / "build_config.bzl"))
 SEPARATE = {**CONFIG["LIBRARIES"], **CONFIG["PROGRAMS"]}
 PRODUCTS = [CONFIG["CORE"], *SEPARATE.values()]
 OUT = Path("build/native")
+DOWNLOADS = ROOT / "build/downloads"
+
+# For a TensorFlow that was built with libc++. Its functions take C++20's std::source_location. It
+# exports a copy of that library, which must come after the one that the core throws with. And
+# libc++ tells exceptions' types apart by address, so all our libraries must use the core's.
+LIBCXX_COPTS = {"plugin": ["-std=c++20"], "python": ["-fvisibility=default"]}
+LIBCXX_LINKOPTS = ["-lc++", f"-Wl,--auxiliary={CONFIG['CORE']}"]
 
 RULES = """builddir = {out}
 rule compile
@@ -41,14 +48,11 @@ rule embed
 
 
 class NinjaFile:
-    def __init__(self) -> None:
-        compiler = os.environ.get("CXX", "g++")
-        if not shutil.which(shlex.split(compiler)[0]):
-            sys.exit(f"{compiler} was not found: install g++, or name a C++17 compiler in CXX")
+    def __init__(self, compiler: Sequence[str]) -> None:
         self.text = RULES.format(
             out=OUT,
             cache="ccache" if shutil.which("ccache") else "",
-            compiler=compiler,
+            compiler=_quote(compiler),
             common_flags=_quote(CONFIG["COPTS"]),
             user_flags=_quote(_environment("CXXFLAGS")),
             link_flags=_quote([*CONFIG["LINKOPTS"], *_environment("LDFLAGS")]),
@@ -67,8 +71,10 @@ class NinjaFile:
 def build(destination: Path, with_tests: bool = False) -> list[Path]:
     """Puts the products into `destination`, and returns the test programs that it built."""
     check_layers()
-    ninja = NinjaFile()
-    tests = _describe(ninja)
+    tensorflow = build_inputs.tensorflow(DOWNLOADS)
+    compiler = build_inputs.compiler(tensorflow)
+    ninja = NinjaFile(compiler)
+    tests = _describe(ninja, tensorflow, "-stdlib=libc++" in compiler)
     (ROOT / OUT).mkdir(parents=True, exist_ok=True)
     (ROOT / OUT / "build.ninja").write_text(ninja.text, "utf-8")
     targets = [*(OUT / name for name in PRODUCTS), *(tests if with_tests else [])]
@@ -98,13 +104,11 @@ def check_layers() -> None:
         sys.exit("\n".join(faults))
 
 
-def _describe(ninja: NinjaFile) -> list[Path]:
+def _describe(ninja: NinjaFile, tensorflow: Path, uses_libcxx: bool) -> list[Path]:
     """Adds every target, and returns the test programs."""
-    downloads = ROOT / "build/downloads"
-    tensorflow = build_inputs.tensorflow(downloads)
-    opencl = [f"-idirafter{build_inputs.opencl_headers(downloads).parent}"]
+    opencl = [f"-idirafter{build_inputs.opencl_headers(DOWNLOADS).parent}"]
     headers = {
-        "plugin": [tensorflow / "include"],
+        "plugin": build_inputs.tensorflow_headers(tensorflow),
         "python": [build_inputs.python_headers(), build_inputs.pybind11_headers()],
     }
     defines = {"layout_check.cc": [f"-D{build_inputs.tensorflow_define(tensorflow)}"]}
@@ -114,6 +118,7 @@ def _describe(ninja: NinjaFile) -> list[Path]:
         includes = [f"-isystem{folder}" for folder in headers.get(layer, [])]
         flags = CONFIG["LAYER_COPTS"].get(layer, CONFIG["OPTIMIZED"])
         flags = [*flags, *includes, *opencl]
+        flags += LIBCXX_COPTS.get(layer, []) if uses_libcxx else []
         return [o for s in sources for o in ninja.compile([s], flags + defines.get(s.name, []))]
 
     def library(name: str, inputs: list[Path], flags: Sequence[str] = ()) -> Path:
@@ -128,7 +133,8 @@ def _describe(ninja: NinjaFile) -> list[Path]:
     core = library(CONFIG["CORE"], parts + embedded, ["-Wl,-z,defs"])
     link_tensorflow = [f"-L{tensorflow}", *(f"-l:{n}" for n in CONFIG["TENSORFLOW_LIBRARIES"])]
     for layer, name in CONFIG["LIBRARIES"].items():
-        library(name, [*objects(layer), core], link_tensorflow if layer == "plugin" else [])
+        flags = [*LIBCXX_LINKOPTS * uses_libcxx, *link_tensorflow * (layer == "plugin")]
+        library(name, [*objects(layer), core], flags)
     for layer, name in CONFIG["PROGRAMS"].items():
         ninja.add("link", OUT / name, [*objects(layer), core], ["-Wl,-rpath,$ORIGIN"])
 

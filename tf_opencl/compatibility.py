@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from tf_opencl.errors import UnavailableError
 
 TENSORFLOW = "2.22"
+NIGHTLY = "2.23.0-dev"
 KERAS = "3.16"  # Every shim knows this one.
 _REMEDY = (
     f"tf_opencl supports TensorFlow {TENSORFLOW}. Install it with "
@@ -35,7 +36,7 @@ def import_tensorflow() -> ModuleType:
         import tensorflow as tf
     except ImportError as error:
         raise UnavailableError(f"TensorFlow can't be imported ({error}). {_REMEDY}") from error
-    if not tf.__version__.startswith(f"{TENSORFLOW}."):
+    if not tf.__version__.startswith((f"{TENSORFLOW}.", NIGHTLY)):
         raise UnavailableError(f"TensorFlow {tf.__version__} is installed, but {_REMEDY}")
     module: ModuleType = tf
     return module

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "cc/base/error.h"
+#include "cc/base/numbers.h"
 
 namespace tf_opencl {
 namespace {
@@ -103,10 +104,9 @@ std::optional<DeviceClass> Class(const char* name) {
 std::optional<int64_t> Bytes(const char* name) {
   const std::string value = Text(name);
   if (value.empty()) return std::nullopt;
-  // Unlike strtod, this is deaf to the locale's decimal separator.
-  double number = 0;
-  const std::string unit =
-      Lowercase(Trimmed(std::from_chars(value.data(), value.data() + value.size(), number).ptr));
+  std::string_view rest = value;
+  const double number = TakeNumber<double>(rest).value_or(0);
+  const std::string unit = Lowercase(Trimmed(rest));
   const size_t prefix = std::string_view("kmgt").find(unit[0]);
   const bool has_prefix = prefix != std::string_view::npos;
   const bool is_unit =

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <unordered_map>
 #include <utility>
 
 #include "cc/base/error.h"
+#include "cc/base/numbers.h"
 #include "cc/ir/element.h"
 #include "cc/ir/fields.h"
 #include "cc/ir/graph.h"
@@ -129,11 +129,9 @@ class Parser {
 
   template <typename T>
   T Number() {
-    T number{};
-    const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
-    Check(error == std::errc(), "a number");
-    rest_.remove_prefix(end - rest_.data());
-    return number;
+    const std::optional<T> number = TakeNumber<T>(rest_);
+    Check(number.has_value(), "a number");
+    return *number;
   }
 
   template <typename T>

@@ -12,7 +12,7 @@ from tf_opencl import placement
 from tf_opencl.compatibility import known, private, replace
 
 array_ops = private("tensorflow.python.ops.array_ops", "boolean_mask")
-known("tensorflow.python.ops.array_ops:boolean_mask.__wrapped__", "d14a4c4e")
+known("tensorflow.python.ops.array_ops:boolean_mask.__wrapped__", "d14a4c4e", "b4779cf1")
 could_record = private("tensorflow.python.eager.record:could_possibly_record")
 
 
