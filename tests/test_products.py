@@ -70,6 +70,8 @@ def check(function, inputs, expected, choose=best_of_each_form):
 
 
 def check_matmul(case, dtype, choose=best_of_each_form):
+    if dtype == "float64" and not _native.devices()[0].has_fp64:
+        pytest.skip("the device has no float64")
     inputs = random_inputs(case.input_shapes(), dtype)
     wide = (x.astype(np.float64) for x in inputs)
     a, b = (x.swapaxes(1, 2) if way == "T" else x for x, way in zip(wide, case.layout, strict=True))
@@ -85,7 +87,7 @@ def test_layouts(layout, sizes):
 
 @slow_on_cpu
 @pytest.mark.parametrize("layout", ["NN", "NT", "TN", "TT"])
-@pytest.mark.parametrize("dtype", ["float32", "float16"])
+@pytest.mark.parametrize("dtype", ["float32", "float16", "float64"])
 def test_every_tile(layout, dtype):
     check_matmul(MatMul(264, 296, 1000, layout), dtype, each_tile)
 
@@ -93,15 +95,13 @@ def test_every_tile(layout, dtype):
 @slow_on_cpu
 @pytest.mark.parametrize("layout", ["NN", "NT", "TN", "TT"])
 @pytest.mark.parametrize("sizes", [(131, 259, 197), (130, 260, 198), (132, 258, 196)])
-@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "float64"])
 def test_short_vectors(layout, sizes, dtype):
     check_matmul(MatMul(*sizes, layout), dtype)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float64", "int8", "int64"])
 def test_types(dtype):
-    if dtype == "float64" and not _native.devices()[0].has_fp64:
-        pytest.skip("the device has no float64")
     check_matmul(MatMul(144, 272, 208), dtype)
 
 

@@ -75,9 +75,12 @@ StoreShape OfferStores(SkeletonWriter& skeleton, const Group& group, const Probl
   StoreShape shape{1, 1, 1};
   if (tiling.form->kind != Form::Kind::kCpu)
     shape = {is_short ? 4 : 2, 1, sizes.n % 4 == 0 ? 4 : 1};
-  if (tiling.form->unit && stores_halves && sizes.n % 8 == 0) shape.width = 8;
+  const bool is_staged = tiling.form->kind == Form::Kind::kPortable;
+  if (tiling.form->unit && !is_staged && stores_halves && sizes.n % 8 == 0) shape.width = 8;
   if (tiling.form->block()) {
     shape.rows /= 2;  // Most of the sums are still in registers.
+  } else if (tiling.form->unit && is_staged) {
+    shape.rows = 2;  // What a lane has side by side.
   } else if (tiling.form->unit) {
     shape.row_step = tiling.height() / shape.rows;
   }

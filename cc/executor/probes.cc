@@ -54,9 +54,9 @@ bool GivesExactProducts(runtime::Device& device, Target target, const Tiling& ti
   graph.BeginOp("probe of the matrix units");
   ir::Computation computation;
   for (bool along_k : {true, false}) {
-    computation.outputs.push_back(
-        ir::MatMul(Operand(kM, along_k, dtype), ir::SwapAxes(Operand(kN, along_k, dtype), 0, 1))
-            .node());
+    const ir::Value product =
+        ir::MatMul(Operand(kM, along_k, dtype), ir::SwapAxes(Operand(kN, along_k, dtype), 0, 1));
+    computation.outputs.push_back(ir::Cast(product, ir::DType::kFloat32).node());
   }
   target.allow_tf32 = true;
   target.proven_local_bytes = {{{tiling.form, dtype}, INT64_MAX}};

@@ -77,7 +77,7 @@ const Form& PortableForm() {
                 /*local_alignment=*/32,
                 /*layout=*/{},
                 "product/portable_loader",
-                {"product/subtile", "product/portable"},
+                {"product/subtile", "product/portable", "product/staged"},
                 {"attention/pairs", "attention/portable"}};
   return form;
 }
@@ -125,6 +125,27 @@ const Form& MmaForm() {
                 {"vendor/nvidia_mma", "product/multiply_mma", "product/matrix"},
                 {"attention/pairs", "vendor/nvidia_mma", "attention/matrix", "attention/mma"},
                 new MatrixUnit(PtxUnit("mma.sync.aligned.m16n8k", ".row.col", ".f32"))};
+  return form;
+}
+
+const Form& Mma64Form() {
+  static const Form& form = *[] {
+    MatrixUnit* unit = new MatrixUnit(PtxUnit("", "", ""));
+    unit->instructions = {{DType::kFloat64, "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64"}};
+    return new Form{"mma64",
+                    Form::Kind::kPortable,
+                    {{128, 128, 0, 64, 32, 2, 1},
+                     {128, 64, 0, 32, 32, 2, 2},
+                     {64, 64, 0, 32, 32, 2, 3},
+                     {32, 32, 0, 16, 16, 2, 6}},
+                    {0.005, 0.03, 0.08, 450, 0.48, 4700, 0.19, 4000, 0.6},
+                    /*local_alignment=*/32,
+                    /*layout=*/{},
+                    "product/portable_loader",
+                    {"vendor/nvidia_mma64", "product/staged"},
+                    /*chain=*/{},
+                    unit};
+  }();
   return form;
 }
 

@@ -1,7 +1,6 @@
-// The product for any GPU, in plain OpenCL 1.2. Two buffers in local memory take turns, with one
-// barrier for each step of k.
+// The multiply for any GPU, in plain OpenCL 1.2, for staged.cl.
 //
-// Parameters: SUBTILE_M, SUBTILE_N, SUM, TILE_K
+// Parameters: SUBTILE_M, SUBTILE_N, TILE_K
 
 INLINE void multiply(Sums* sums, __local const Four* a, __local const Four* b) {
 #pragma unroll
@@ -18,29 +17,4 @@ INLINE void multiply(Sums* sums, __local const Four* a, __local const Four* b) {
       for (uint j = 0; j < SUBTILE_N / 4; ++j) add_to_block(sums, i, j, left, right[j]);
     }
   }
-}
-
-INLINE void compute_tile(KERNEL_PARAMETERS, Tile tile, __local uchar* memory) {
-  Sums sums;
-  clear(&sums);
-
-  Piece_a next_a[pieces_per_item_a];
-  Piece_b next_b[pieces_per_item_b];
-  fetch_a(KERNEL_ARGUMENTS, tile, tile.first_k, next_a);
-  fetch_b(KERNEL_ARGUMENTS, tile, tile.first_k, next_b);
-  idx k = tile.first_k;
-#pragma unroll 1
-  do {
-    __local SUM* a = (__local SUM*)memory + (k & TILE_K) * (pitch_a + pitch_b);
-    __local SUM* b = a + TILE_K * pitch_a;
-    deposit_a(next_a, a);
-    deposit_b(next_b, b);
-    k += TILE_K;
-    // Before the barrier, and even on the last turn, or compilers move them behind the multiply.
-    fetch_a(KERNEL_ARGUMENTS, tile, k, next_a);
-    fetch_b(KERNEL_ARGUMENTS, tile, k, next_b);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    multiply(&sums, (__local const Four*)a, (__local const Four*)b);
-  } while (k < tile.end_k);
-  store_subtile(KERNEL_ARGUMENTS, tile, &sums);
 }

@@ -8,7 +8,8 @@ enum {
   FN(pieces) = ROWS * TILE_K / WIDTH,
   FN(pieces_per_item) = (FN(pieces) + GROUP_SIZE - 1) / GROUP_SIZE,
   // Padded where neighbouring work-items write at different k, so that they meet different banks.
-  FN(pitch) = ROWS + (ALONG_K ? 4 : 0),
+  // The matrix units for float64 also read that way.
+  FN(pitch) = ROWS + (ALONG_K || sizeof(SUM) == 8 ? 4 : 0),
 };
 
 #include "product/piece.cl"

@@ -99,6 +99,7 @@ std::vector<ChainTiling> Candidates(const ir::ChainNode& chain, const Target& ta
   const ir::ProductNode sizes{chain.batch, chain.queries, chain.keys, PaddedDepth(chain)};
   if (MayUseMatrixUnits(sizes.multiplications(), StoredType(chain), target)) {
     for (const Form* form : target.family->matrix_forms) {
+      if (form->chain.empty() || !form->unit->instructions.count(StoredType(chain))) continue;
       for (const ChainTiling& tiling : MatrixTilings(*form, chain, *target.family))
         all.push_back(tiling);
     }

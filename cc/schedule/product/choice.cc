@@ -124,7 +124,7 @@ Tiling ChooseTiling(const Problem& problem, const Target& target, bool may_split
   for (const Form* form : FormsFor(problem, target)) {
     const std::vector<Tiling> ranked = Rank(*form, problem, target, may_split);
     if (ranked.empty()) continue;
-    if (form->kind != Form::Kind::kPortable) return ranked[0];
+    if (form->unit || form->kind != Form::Kind::kPortable) return ranked[0];
     // Only a measurement may choose one that might spill.
     return FirstThatFits(ranked, *target.family,
                          [&](const Tiling& tiling) { return AppetiteOf(tiling, problem.dtype); });

@@ -54,7 +54,7 @@ std::string Problem::Key() const {
 // A small product of float32 stays exact, since TF32 would gain it nothing.
 bool MayUseMatrixUnits(double multiplications, ir::DType dtype, const Target& target) {
   return target.is_gpu() && target.allow_matrix_units &&
-         (ir::IsHalf(dtype) || (dtype == ir::DType::kFloat32 && target.allow_tf32)) &&
+         (dtype == ir::DType::kFloat32 ? target.allow_tf32 : ir::IsFloat(dtype)) &&
          multiplications >= target.family->costs.least_matrix_work;
 }
 
