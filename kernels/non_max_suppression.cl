@@ -1,5 +1,5 @@
-// Greedy non-max suppression in one work-group. In each round its work-items lower the scores of
-// the boxes that overlap the last choice, and find the best of the rest.
+// Greedy non-max suppression in one work-group. `settings` holds the thresholds of the overlap and
+// of the score, and soft suppression's sigma.
 
 #define LANE ((long)get_local_id(0))
 
@@ -39,11 +39,47 @@ Candidate best_of_group(Candidate own, __local Candidate* all) {
   return best;
 }
 
-// `settings` holds the thresholds of the overlap and of the score, and soft suppression's sigma.
+// Takes the boxes by falling score, a work-item for each of the next GROUP_SIZE. Each tries its box
+// against those already `kept`, and the best that is left then joins them, until none is. `order`
+// has the places that the boxes had before they were sorted.
 void suppress(long item, __global const float* boxes, __global const float* settings,
-              __global float* scores, __global int* chosen, __global float* chosen_scores,
-              __global int* count, long n, long limit, __local void* scratch) {
-  const float most_overlap = settings[0], least_score = settings[1], sigma = settings[2];
+              __global const float* scores, __global const int* order, __global float* kept,
+              __global int* chosen, __global float* chosen_scores, __global int* count, long n,
+              long limit, __local void* scratch) {
+  const float most_overlap = settings[0], least_score = settings[1];
+  int found = 0, tried = 0;
+  long first = 0;
+  bool is_left = true;
+  while (first < n && found < limit && !(scores[first] <= least_score)) {
+    const long i = min(first + LANE, n - 1);
+    const float4 box = vload4(i, boxes);
+    is_left &= first + LANE < n && scores[i] > least_score;
+    for (int j = tried; j < found && is_left; ++j) {
+      is_left = !(overlap(box, vload4(j, kept)) > most_overlap);
+    }
+    const Candidate own = {is_left ? scores[i] : -INFINITY, is_left ? i : -1};
+    const Candidate best = best_of_group(own, (__local Candidate*)scratch);
+    if (is_left && best.index == i) {
+      vstore4(box, found, kept);
+      chosen[found] = order[i];
+      chosen_scores[found] = best.score;
+    }
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    const bool is_done = best.index < 0;
+    is_left = is_done || (is_left && best.index != i);
+    tried = is_done ? 0 : found;
+    found += !is_done;
+    first += is_done ? GROUP_SIZE : 0;
+  }
+  if (LANE == 0) *count = found;
+}
+
+// In each round the work-items lower the scores of the boxes that overlap the last choice, and find
+// the best of the rest.
+void soften(long item, __global const float* boxes, __global const float* settings,
+            __global float* scores, __global int* chosen, __global float* chosen_scores,
+            __global int* count, long n, long limit, __local void* scratch) {
+  const float least_score = settings[1], sigma = settings[2];
   Candidate last = {0, -1};
   int found = 0;
   for (; found < limit; ++found) {
@@ -52,8 +88,7 @@ void suppress(long item, __global const float* boxes, __global const float* sett
       float score = scores[i];
       if (found > 0 && score > least_score) {
         const float shared = overlap(vload4(i, boxes), vload4(last.index, boxes));
-        if (sigma > 0) score *= exp(-0.5f / sigma * shared * shared);
-        if (i == last.index || (!(sigma > 0) && shared > most_overlap)) score = -INFINITY;
+        score = i == last.index ? -INFINITY : score * exp(-0.5f / sigma * shared * shared);
         scores[i] = score;
       }
       if (score > least_score && score > best.score) {

@@ -66,8 +66,8 @@ TF_OPENCL_REGISTER_OPS {
   Register("ApproxTopK", ApproxTopK).KeepsResults();
   Register("InTopK", InTopK);
   Register("InTopKV2", InTopK);
-  Register("LowerBound", Bound(Side::kLeft)).T(kReals);
-  Register("UpperBound", Bound(Side::kRight)).T(kReals);
+  Register("LowerBound", Bound(Side::kLeft)).T(kReals).KeepsResults();
+  Register("UpperBound", Bound(Side::kRight)).T(kReals).KeepsResults();
   Register("Cumsum", Cumulative(Accumulation::kSum)).Host({"axis"});
   Register("Cumprod", Cumulative(Accumulation::kProd)).Host({"axis"});
   Register("CumulativeLogsumexp", Cumulative(Accumulation::kLogSumExp)).Host({"axis"});

@@ -17,16 +17,22 @@ double Setting(OpCall& call, int index, const char* name, double otherwise) {
   return call.Float(index);
 }
 
-// The scores that are left, and then the boxes chosen, their scores and their number.
+// Working memory, and then the boxes chosen, their scores and their number.
 Values Suppress(const Value& boxes, const Value& scores, int64_t limit, double overlap,
                 double score, double sigma) {
   const DType f32 = DType::kFloat32, i32 = DType::kInt32;
   Routine routine;
   routine.file = "non_max_suppression";
-  routine.entry = "suppress";
   routine.inputs = {Widen(boxes),
                     Stack({Scalar(overlap, f32), Scalar(score, f32), Scalar(sigma, f32)}, 0)};
   routine.outputs = {Widen(scores), Zeros({limit}, i32), Zeros({limit}, f32), {i32, {}}};
+  routine.entry = static_cast<float>(sigma) > 0 ? "soften" : "suppress";
+  if (routine.entry == "suppress") {
+    const Sorted best = Sort(Widen(scores), Order::kDescending);
+    routine.inputs = {Take(routine.inputs[0], best.positions, 0), routine.inputs[1], best.keys,
+                      Cast(best.positions, i32)};
+    routine.outputs[0] = {f32, {limit, 4}};
+  }
   routine.sizes = {scores.size(), limit};
   routine.items = 1;
   routine.cooperative = true;

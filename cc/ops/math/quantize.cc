@@ -104,7 +104,7 @@ TF_OPENCL_REGISTER_OPS {
   Register("QuantizeAndDequantizeV4", WithBitsAttribute).T(kFullFloats);
   Register("QuantizeAndDequantizeV3", WithBitsInput).T(kFullFloats).Host({"num_bits"});
   Register("QuantizeAndDequantizeV4Grad", Gradient).T(kFullFloats);
-  Register("Bucketize", Bucketize).T(kFullFloats | kIndices);
+  Register("Bucketize", Bucketize).T(kFullFloats | kIndices).KeepsResults();
 }
 
 }  // namespace tf_opencl::ops
