@@ -69,6 +69,16 @@ class Rewriter {
     return !maker || !maker->keeps_results;
   }
 
+  // An argument on the CPU that only this cluster reads. The cluster can upload it at once, where
+  // TensorFlow's copy would end on another thread.
+  bool IsBatchOf(int cluster, int id, DType dtype) const {
+    const auto& consumers = flow_.consumers(id);
+    return flow_.Is(id, "_Arg") && ir::IsNumeric(dtype) &&
+           flow_.node(id).device.find("/device:CPU:") != std::string::npos &&
+           std::all_of(consumers.begin(), consumers.end(),
+                       [&](const Link& to) { return owners_[to.node] == cluster; });
+  }
+
   // Whether TensorFlow would take the tensor to the host for this consumer.
   bool IsPredicate(const Link& consumer) const {
     const std::string& op = flow_.node(consumer.node).op;
@@ -132,7 +142,8 @@ class Rewriter {
           controls.push_back(input);
         } else {
           const Port& port = support_.ops[id]->signature.inputs.at(i);
-          const bool on_host = port.is_read || LivesOnHost(input, port.dtype);
+          const bool on_host = port.is_read || LivesOnHost(input, port.dtype) ||
+                               IsBatchOf(own, input.node, port.dtype);
           boundary.Add(input, port.dtype,
                        port.dtype == DType::kResource ? kVariable
                        : on_host                      ? kHost

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "cc/plugin/abi/inline_executor.h"
 #include "cc/plugin/borrowed_kernels.h"
 #include "cc/plugin/catalog.h"
 #include "cc/plugin/cluster_op.h"
@@ -9,6 +10,7 @@
 #include "cc/plugin/kernel_adapter.h"
 #include "cc/plugin/matrix_kernels.h"
 #include "cc/plugin/status.h"
+#include "cc/plugin/stream_executor.h"
 #include "cc/plugin/tensor_array_kernels.h"
 #include "cc/plugin/user_routine_op.h"
 #include "cc/plugin/variant_kernels.h"
@@ -35,6 +37,7 @@ __attribute__((visibility("default"))) void TF_InitKernel() {
   const Status status;
   Guard(status.get(), [] {
     ConnectSwitches();
+    abi::RegisterInlineExecutor(kDeviceType);
     DefineUserRoutineOp();
     RegisterOps();
     RegisterClusterOp();

@@ -3,6 +3,7 @@
 import inspect
 
 import keras
+import numpy as np
 import pytest
 import tensorflow as tf
 from keras import optimizers
@@ -53,9 +54,13 @@ VARIANTS = {
     "amsgrad": lambda: optimizers.Adam(0.1, amsgrad=True),
     "accumulation": lambda: optimizers.AdamW(0.1, gradient_accumulation_steps=2, clipnorm=0.1),
     "average": lambda: optimizers.Adam(0.1, use_ema=True, ema_overwrite_frequency=5),
+    "adagrad": lambda: optimizers.Adagrad(0.1),
+    "adadelta": lambda: optimizers.Adadelta(1.0),
+    "rmsprop": lambda: optimizers.RMSprop(0.01),
+    "centred": lambda: optimizers.RMSprop(0.01, centered=True),
     "global norm": lambda: optimizers.RMSprop(0.01, momentum=0.5, global_clipnorm=0.1),
 }
-QUICK = ("nesterov", "schedule", "patched")
+QUICK = ("nesterov", "schedule", "patched", "adagrad")
 
 
 def with_defaults(name):
@@ -79,6 +84,18 @@ def with_momentum_on_another_device():
         optimizer.momentums[0] = keras.Variable("zeros", optimizer.momentums[0].shape)
     model.compile(optimizer, "mse")
     return fit(model)
+
+
+def with_nothing_to_divide_by():
+    table = keras.Variable("ones", (4, 2))
+    optimizer = optimizers.Adagrad(0.1, initial_accumulator_value=0, epsilon=0)
+    gradient = tf.IndexedSlices(tf.ones((1, 2)), tf.constant([2], tf.int64), tf.constant([4, 2]))
+    optimizer.apply([gradient], [table])
+    return table.numpy()
+
+
+def test_rows_without_a_gradient_still_divide_zero_by_zero():
+    assert np.isnan(assert_as_stock(with_nothing_to_divide_by)[0]).all()
 
 
 @slow

@@ -25,6 +25,34 @@ def batches_of_other_widths():
     return model.predict(rows, verbose=0).to_list()
 
 
+def batches_of_every_kind():
+    class Mixer(keras.Model):
+        def build(self, _):
+            self.gain = self.add_weight((), "ones")
+
+        def call(self, x):
+            return {"mix": self.gain * x["b"] - tf.cast(x["a"], tf.float32), "same": x["a"]}
+
+    model, found = Mixer(), []
+    model.build(None)
+    a = np.arange(6, dtype="float32").reshape(3, 2)
+    twice = tf.constant(a)
+    for batch in [
+        {"b": twice, "a": twice},
+        {"b": a * 3, "a": a},
+        {"a": a * 3, "b": a},
+        {"b": a[:2], "a": a[1:]},
+        {"b": a.T.copy().T, "a": a.astype("int64")},
+    ] * 2:
+        found.append(model.predict_on_batch(batch))
+        model.gain.assign_add(1)
+    return found
+
+
+def test_each_batch_finds_its_own_trace():
+    assert_as_stock(batches_of_every_kind)
+
+
 def test_outputs_go_to_the_host():
     with Process(with_package=True, TF_OPENCL_MEMORY_LIMIT="32M") as small:
         assert_as_stock(more_than_32_mib, ours=small)

@@ -45,5 +45,6 @@ def test_large_models_announce_their_builds(monkeypatch):
         model = keras.Sequential([keras.Input([1], dtype="int32"), keras.layers.Embedding(rows, 1)])
         model.compile(loss="mse")
         model.test_on_batch(np.zeros((2, 1), np.int32), np.zeros((2, 1, 1)))
-    first, same, other = announced
-    assert first == same != other
+    model.predict(np.zeros((2, 1), np.int32), verbose=0)
+    first, same, other, predicting = announced
+    assert first == same != other != predicting

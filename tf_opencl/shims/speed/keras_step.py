@@ -77,15 +77,20 @@ def _with_short_cut(model: Any, function: Callable[[Any], Any], step: Any) -> Ca
     return run_step
 
 
-def _suits(iterator: Any) -> bool:
-    specs = tf.nest.flatten(iterator.element_spec)
-    return (
+def may_cut_short() -> bool:
+    """Whether a `Call` does what its `tf.function` would."""
+    return bool(
         tf.executing_eagerly()
+        and not tf.config.functions_run_eagerly()
         and tf.config.experimental.get_synchronous_execution()
         and not tf.distribute.has_strategy()
         and placement.in_opencl_scope()
-        and all(type(spec) is tf.TensorSpec for spec in specs)
     )
+
+
+def _suits(iterator: Any) -> bool:
+    specs = tf.nest.flatten(iterator.element_spec)
+    return may_cut_short() and all(type(spec) is tf.TensorSpec for spec in specs)
 
 
 class _Feeder:
@@ -98,7 +103,7 @@ class _Feeder:
         self._dtypes = [spec.dtype.as_datatype_enum for spec in specs]
         self._shapes = [spec.shape for spec in specs]
         self._step = step
-        self._calls: dict[tuple[Any, ...], _Call] = {}  # By the shapes of a batch.
+        self._calls: dict[tuple[Any, ...], Call] = {}  # By the shapes of a batch.
 
     def run_step(self) -> Any:
         try:
@@ -110,11 +115,11 @@ class _Feeder:
             return call(tensors)
         batch = tf.nest.pack_sequence_as(self._structure, tensors)
         logs = self._step(batch)
-        self._calls[shapes] = _Call(self._step.get_concrete_function(batch), batch)
+        self._calls[shapes] = Call(self._step.get_concrete_function(batch), batch)
         return logs
 
 
-class _Call:
+class Call:
     """Runs a trace on the flat tensors of batches like `batch`."""
 
     def __init__(self, trace: Any, batch: Any) -> None:

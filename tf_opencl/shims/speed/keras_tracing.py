@@ -28,7 +28,7 @@ def install() -> None:
 
     @replace(Model, "_make_function")
     def make_function(self: Any, step_function: Any) -> Any:
-        return stock(self, step_function if self.run_eagerly else _hastened(self, step_function))
+        return stock(self, step_function if self.run_eagerly else hastened(self, step_function))
 
 
 def is_tracing() -> bool:
@@ -47,7 +47,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _hastened(model: Any, step_function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def hastened(model: Any, step_function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     name = getattr(step_function, "__name__", "")
 
     @functools.wraps(step_function)
