@@ -11,6 +11,7 @@ from tf_opencl import _native, cli, tuning_tables
 from tf_opencl.benchmarks import measure, opencl, ops, suites, tuner
 from tf_opencl.benchmarks.attention import Attention
 from tf_opencl.benchmarks.cases import Add, Convolution, MatMul, Sum
+from tf_opencl.benchmarks.race import field, jobs
 
 FLOAT32 = measure.PRECISIONS["float32"]
 CASE = MatMul(96, 80, 640)
@@ -169,4 +170,47 @@ def test_race_names_its_models(capsys):
 def test_race(capsys):
     report = command(capsys, "race", "lenet", "--stacks", "opencl", "cpu", "--seconds=.2")
     rates = [report["models"]["lenet"][stack]["rate"] for stack in ("opencl", "cpu")]
-    assert report["share"] == pytest.approx(rates[0] / rates[1])
+    assert report["worst_share"] == pytest.approx(rates[0] / rates[1])
+    assert report["checks"]["lenet"]["right"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("job", [job for job in jobs.JOBS if job not in jobs.GROUPS["cudnn"]])
+def test_each_raced_job_gives_the_results_of_the_cpu(capsys, job):
+    assert command(capsys, "race", job, "--check-only")["checks"][job]["right"]
+
+
+def test_a_race_reports_a_cell_that_fails(capsys, monkeypatch):
+    monkeypatch.setenv("TF_OPENCL_FUSION", "maybe")
+    report = command(capsys, "race", "tabular", "--stacks", "opencl", "--no-check", status=1)
+    assert "TF_OPENCL_FUSION is 'maybe'" in report["models"]["tabular"]["opencl"]["error"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "stock", "right"),
+    [
+        ([1, 2.001], [1, 2], True),
+        ([1, 3], [1, 2], False),
+        ([math.nan], [1], False),
+        ([0], [0], False),
+    ],
+)
+def test_the_check_of_a_race(ours, stock, right):
+    results = ({"dtype": "float32", "arrays": {"change": array}} for array in (ours, stock))
+    assert field.compare(*results)["right"] == right
+
+
+def test_the_sweep_puts_the_worst_op_first(capsys):
+    report = command(
+        capsys, "bench", "ops", "Ab?", "GatherV2", "AssignAdd", "--sweep", "--seconds=.01"
+    )
+    skipped, worse, better = report["ops"].values()
+    assert "reference" in skipped["skipped"] and 0 < worse["share"] <= better["share"]
+    assert "Absent" in command(capsys, "bench", "ops", "Absent", "--sweep", status=1)["error"]
+
+
+@pytest.mark.slow
+def test_the_sweep_can_call_nearly_every_op(capsys):
+    rows = command(capsys, "bench", "ops", "--sweep", "--seconds=.001")["ops"]
+    without_recipe = [name for name, row in rows.items() if row.get("skipped") == "no recipe"]
+    assert [name for name in without_recipe if not name.startswith("CudnnRNN")] == []

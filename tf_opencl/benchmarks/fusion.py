@@ -16,7 +16,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_opencl import profiling
-from tf_opencl.benchmarks import race
+from tf_opencl.benchmarks.race import images, work
 
 DEVICE = "/OPENCL:0"
 
@@ -76,10 +76,10 @@ def overhead(_: int) -> None:
 
 
 def memory(_: int) -> None:
-    model, x, classes = race.MODELS["resnet50"][0]()
+    model, x = images.application("ResNet50"), work.pixels(64, 224, 224, 3)
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     model.compile(keras.optimizers.SGD(1e-3, 0.9), loss)
-    model.fit(x, np.arange(len(x)) % classes, batch_size=len(x), epochs=2, verbose=0)
+    model.fit(x, np.arange(len(x)), batch_size=len(x), epochs=2, verbose=0)
     peak = tf.config.experimental.get_memory_info(DEVICE.lstrip("/"))["peak"]
     print(f"a ResNet-50 step peaks at {peak / 2**20:.0f} MiB")
 

@@ -173,11 +173,11 @@ def measure(op: Op, index: int, torch: Any, full_size: bool, budget: float) -> d
         inputs = [tf.identity(array) for array in arrays]
         right = all(map(_agrees, tf.nest.flatten(checked(tf, *inputs)), expected))
         run = functools.partial(op.in_tensorflow, tf, *inputs)
-        seconds = _seconds(run, tf.test.experimental.sync_devices, budget)
+        seconds = seconds_each(run, tf.test.experimental.sync_devices, budget)
     row = {"shapes": [array.shape for array in arrays], "seconds": seconds, "right": right}
     if torch:
         run = functools.partial(op.in_torch, torch, *(torch.from_numpy(a).cuda() for a in arrays))
-        row["cuda_seconds"] = _seconds(run, torch.cuda.synchronize, budget)
+        row["cuda_seconds"] = seconds_each(run, torch.cuda.synchronize, budget)
     return row
 
 
@@ -188,7 +188,7 @@ def _agrees(result: Any, expected: Any) -> bool:
     return bool(np.linalg.norm(got - want) <= _TOLERANCE * np.linalg.norm(want))
 
 
-def _seconds(run: Callable[[], object], wait: Callable[[], None], budget: float) -> float:
+def seconds_each(run: Callable[[], object], wait: Callable[[], None], budget: float) -> float:
     def run_and_wait(times: int) -> None:
         for _ in range(times):
             run()

@@ -2,12 +2,15 @@
 
 CLBlast takes part if it is installed, and cuBLAS and cuDNN if PyTorch runs on the same card. Every
 result is checked against float64. TensorFlow is not needed, except by the suite `ops`, which times
-single ops as a user calls them and checks them against TensorFlow's CPU.
+single ops as a user calls them and checks them against TensorFlow's CPU. With --sweep it instead
+times every op against the device's roofline, worst first.
 """
 
 import argparse
+import fnmatch
 import statistics
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from tf_opencl import _native, tuning_tables
@@ -36,6 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--alone", action="store_true", help="leave the other libraries out")
     parser.add_argument("--untuned", action="store_true", help="ignore the tuning tables")
     parser.add_argument(
+        "--sweep", action="store_true", help="with ops: all of them, or those that match patterns"
+    )
+    parser.add_argument(
         "--plot", type=typed_path, metavar="FILE", help="also draw a chart (SVG or PNG)"
     )
 
@@ -44,7 +50,9 @@ def run(arguments: argparse.Namespace) -> Report:
     _native.check_settings()
     device = chosen_device(arguments.device)
     if "ops" in arguments.suites:
-        return _single_ops(arguments, device)
+        return (_sweep if arguments.sweep else _single_ops)(arguments, device)
+    if arguments.sweep:
+        raise ValueError("--sweep is for the suite ops: run `tf-opencl bench ops --sweep`")
     if "llama" in arguments.suites:
         return _language_model(arguments, device)
     work = options.chosen_work(arguments, device.is_gpu)
@@ -133,6 +141,52 @@ def _single_ops(arguments: argparse.Namespace, device: _native.DeviceInfo) -> Re
     text = "\n".join([*notes, "", table([header, *map(cells, rows, rows.values())])])
     report = {"device": device.name, "driver": device.driver_version, "ops": rows}
     return Report(report, text, all(row["right"] for row in rows.values()))
+
+
+def _sweep(arguments: argparse.Namespace, device: _native.DeviceInfo) -> Report:
+    load_plugin()
+    import tensorflow as tf
+
+    from tf_opencl.benchmarks import sweep
+
+    names: list[str] = []
+    for pattern in [name for name in arguments.suites if name != "ops"] or ["*"]:
+        if not (matches := fnmatch.filter(sweep.own_ops(), pattern)):
+            raise ValueError(f"no op of ours is named like '{pattern}'; see `tf-opencl coverage`")
+        names += [name for name in matches if name not in names]
+    rows = {}
+    with tf.device(f"/OPENCL:{arguments.device}"), options.progress(len(names), "op") as progress:
+        sweeper = sweep.Sweep(device.is_gpu, arguments.seconds)
+        for name in names:
+            rows[name] = sweeper.measure(name)
+            progress.update()
+    rows = dict(sorted(rows.items(), key=lambda item: item[1].get("share", -1)))
+
+    roof = sweeper.roofline
+    lines = [
+        f"{device.name}, driver {device.driver_version}",
+        f"Roofline: {roof.bytes_per_second / 1e9:,.0f} GB/s, {roof.flops / 1e9:,.0f} GFLOP/s, "
+        f"{roof.dispatch_seconds * 1e6:.0f} µs an op",
+        *(f"{name} FAILED: {row['error'][:200]}" for name, row in rows.items() if "error" in row),
+    ]
+    for reason in sorted({row["skipped"] for row in rows.values() if "skipped" in row}):
+        skipped = [name for name, row in rows.items() if row.get("skipped") == reason]
+        lines.append(f"Left out ({reason}): {', '.join(skipped)}")
+    timed = [
+        [
+            name,
+            "x".join(map(str, row["shape"])),
+            *(f"{row[time] * 1e3:.3f}" for time in ("seconds", "device_seconds")),
+            row["launches"],
+            f"{row['share']:.3f}",
+        ]
+        for name, row in rows.items()
+        if "share" in row
+    ]
+    header = ["OP", "LARGEST TENSOR", "MS", "ON THE DEVICE", "LAUNCHES", "SPEED / ROOFLINE"]
+    report = {"device": device.name, "driver": device.driver_version, "roofline": asdict(roof)}
+    ok = not any("error" in row for row in rows.values())
+    return Report(report | {"ops": rows}, "\n".join([*lines, "", table([header, *timed])]), ok)
 
 
 def _rivals(device: _native.DeviceInfo) -> tuple[list[Contestant], dict[str, str]]:
