@@ -2,6 +2,8 @@
 //
 // Parameters: SUBTILE_M, SUBTILE_N, TILE_K
 
+typedef Four Factors;
+
 INLINE void multiply(Sums* sums, __local const Four* a, __local const Four* b) {
 #pragma unroll
   for (uint k = 0; k < TILE_K; ++k) {

@@ -1,5 +1,5 @@
 // Two buffers in local memory take turns, with one barrier for each step of k. The form brings
-// Sums, and the functions that clear, multiply and store them.
+// Sums, the functions that clear, multiply and store them, and the vector of Factors that it reads.
 //
 // Parameters: SUM, TILE_K
 
@@ -23,7 +23,7 @@ INLINE void compute_tile(KERNEL_PARAMETERS, Tile tile, __local uchar* memory) {
     fetch_a(KERNEL_ARGUMENTS, tile, k, next_a);
     fetch_b(KERNEL_ARGUMENTS, tile, k, next_b);
     barrier(CLK_LOCAL_MEM_FENCE);
-    multiply(&sums, (__local const void*)a, (__local const void*)b);
+    multiply(&sums, (__local const Factors*)a, (__local const Factors*)b);
   } while (k < tile.end_k);
   store_subtile(KERNEL_ARGUMENTS, tile, &sums);
 }
