@@ -21,12 +21,19 @@ def install() -> None:
     stock = ctc_ops._scan
 
     @replace(ctc_ops, "_scan")
-    def scan(fn: Any, elems: Any, initial: Any, **options: bool) -> Any:
-        is_plain = options.get("inclusive") and not options.get("final_only")
-        has_ranks = all(x.shape.rank for x in tf.nest.flatten(elems))
-        if not (is_plain and has_ranks and tf.inside_function() and placement.in_opencl_scope()):
-            return stock(fn, elems, initial, **options)
-        if not options.get("reverse"):
+    def scan(
+        fn: Any,
+        elems: Any,
+        initial: Any,
+        reverse: bool = False,
+        inclusive: bool = False,
+        final_only: bool = False,
+    ) -> Any:
+        is_plain = inclusive and not final_only and tf.inside_function()
+        has_ranks = all(x.shape.rank for x in tf.nest.flatten(elems) if is_plain)
+        if not (is_plain and has_ranks and placement.in_opencl_scope()):
+            return stock(fn, elems, initial, reverse, inclusive, final_only)
+        if not reverse:
             return _states(fn, elems, initial)
         return _reversed(_states(fn, _reversed(elems), initial))
 

@@ -14,7 +14,7 @@ _MODULE = "tensorflow.python.ops.signal.fft_ops"
 fft_ops = private(_MODULE)
 known(f"{_MODULE}:_rfft_wrapper", "df56c5f5", "690caab4")
 stock_length = known(f"{_MODULE}:_infer_fft_length_for_rfft", "6c542b6c")
-stock_pad = known(f"{_MODULE}:_maybe_pad_for_rfft", "b72fc82b")
+stock_pad = known(f"{_MODULE}:_maybe_pad_for_rfft", "b72fc82b", "f56aa5b6")
 
 
 def install() -> None:
