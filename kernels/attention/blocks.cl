@@ -168,11 +168,18 @@ INLINE void multiply_inner(KERNEL_PARAMETERS, Tiles* tiles, idx batch, const idx
   barrier(CLK_LOCAL_MEM_FENCE);
   fetch_passing(KERNEL_ARGUMENTS, tiles, batch, first + TILE_N);
   EACH(i, INNER * SCORES) scores[i] = 0;
+#if KEEPS_OWN
+  // An emulation's loops would index the tiles by their counters, which NVIDIA's compiler gets wrong.
+  Columns kept[INNER][ITEM_ROWS][DEPTH / BLOCK_K];
+  EACH(which, INNER) EACH(row, ITEM_ROWS) EACH(step, DEPTH / BLOCK_K) {
+    kept[which][row][step] = tiles->own[which][row][step];
+  }
+#endif
   EACH_BLOCK(which, INNER) EACH_BLOCK(step, DEPTH / BLOCK_K) {
     Columns own[ITEM_ROWS];
     EACH(row, ITEM_ROWS) {
 #if KEEPS_OWN
-      own[row] = tiles->own[which][row][step];
+      own[row] = kept[which][row][step];
 #else
       own[row] = columns_in(own_stack(tiles, which), row, step);
 #endif

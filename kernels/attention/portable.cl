@@ -43,6 +43,26 @@ INLINE void load_passing(Matrix matrix, idx first, idx rows, __local float* tile
   }
 }
 
+INLINE void add_scores(KERNEL_PARAMETERS, const Tiles* tiles, idx batch, const idx* rows, int i,
+                       float* scores) {
+  const Matrix own = own_matrix(KERNEL_ARGUMENTS, batch, i);
+  __local const float* tile = tiles->passing + passing_of_inner(i) * TILE_N * PITCH;
+#pragma unroll 1
+  for (int column = 0; column < own.depth; column += 4) {
+    float4 left[ITEM_ROWS];
+    EACH(row, ITEM_ROWS) left[row] = read_four(own, rows[row], column);
+    EACH(pair, PAIRS) EACH(lane, 2) {
+      const float4 b =
+          *(__local const float4*)(tile + (2 * pair_number(pair) + lane) * PITCH + column);
+      EACH(row, ITEM_ROWS) {
+        float* score = scores + i * SCORES + AT(row, pair) + lane;
+        *score = *score + left[row].x * b.x + left[row].y * b.y + left[row].z * b.z +
+                 left[row].w * b.w;
+      }
+    }
+  }
+}
+
 INLINE void multiply_inner(KERNEL_PARAMETERS, Tiles* tiles, idx batch, const idx* rows, idx first,
                            float* scores) {
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -52,24 +72,12 @@ INLINE void multiply_inner(KERNEL_PARAMETERS, Tiles* tiles, idx batch, const idx
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH(i, INNER * SCORES) scores[i] = 0;
-  EACH(i, INNER) {
-    const Matrix own = own_matrix(KERNEL_ARGUMENTS, batch, i);
-    __local const float* tile = tiles->passing + passing_of_inner(i) * TILE_N * PITCH;
-#pragma unroll 1
-    for (int column = 0; column < own.depth; column += 4) {
-      float4 left[ITEM_ROWS];
-      EACH(row, ITEM_ROWS) left[row] = read_four(own, rows[row], column);
-      EACH(pair, PAIRS) EACH(lane, 2) {
-        const float4 b =
-            *(__local const float4*)(tile + (2 * pair_number(pair) + lane) * PITCH + column);
-        EACH(row, ITEM_ROWS) {
-          float* score = scores + i * SCORES + AT(row, pair) + lane;
-          *score = *score + left[row].x * b.x + left[row].y * b.y + left[row].z * b.z +
-                   left[row].w * b.w;
-        }
-      }
-    }
-  }
+  // Mesa unrolls no loop around one that it can't unroll, and would keep the scores in memory.
+#if INNER > 2
+#error A chain has two inner products at most.
+#endif
+  add_scores(KERNEL_ARGUMENTS, tiles, batch, rows, 0, scores);
+  if (INNER == 2) add_scores(KERNEL_ARGUMENTS, tiles, batch, rows, 1, scores);
 }
 
 // Gives each member the largest, or else the sum, of its team's values for each row.
