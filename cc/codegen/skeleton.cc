@@ -114,6 +114,7 @@ void SkeletonWriter::Include(const Files& files) {
 }
 
 void SkeletonWriter::IncludeLayout(const Form& form, int64_t local_bytes) {
+  Offer("FAMILY_LANES", kernel_.target().family->lanes);
   Include(form.layout);
   if (form.block() && kernel_.target().emulates_blocks)
     Include("blocks/emulated", {{"BOARD_BYTE", StrCat(local_bytes)}});

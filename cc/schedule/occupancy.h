@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "cc/target/family.h"
+#include "cc/target/forms.h"
 
 namespace tf_opencl::compiler {
 
@@ -25,7 +25,8 @@ const Tiling& FirstThatFits(const std::vector<Tiling>& tilings, const Family& fa
   for (const Tiling& tiling : tilings) {
     const auto [registers, group_size, local_bytes] = appetite_of(tiling);
     const int64_t groups = local_bytes ? family.core_local_memory / local_bytes : INT32_MAX;
-    if (registers <= family.registers && groups * group_size >= family.least_resident)
+    if (registers <= RegistersOf(*tiling.form, family) &&
+        groups * group_size >= family.least_resident)
       return tiling;
   }
   return *std::min_element(tilings.begin(), tilings.end(), [&](const Tiling& a, const Tiling& b) {

@@ -66,10 +66,10 @@ std::vector<Family> Table() {
       // Of the 128 registers, loads and stores take some for their messages.
       {"xe2", "Arc.* (B[0-9]{2,3}|1[34]0V)|\\b(BMG|LNL|PTL)\\b|Data Center GPU Max",
        {"Arc B580", 20, 12 * kGi, 4 * kGi, 128 * kKi, 2048, 1024, 1, true, true},
-       16, 112, 128 * kKi, 128 * kKi, 8, 0, lean, {&Dpas16Form()}},
+       16, 112, 128 * kKi, 128 * kKi, 8, 0, {&RoomyPortableForm()}, {&Dpas16Form()}},
       {"xe-hpg", "Intel.*(Arc.* (A[0-9]{2,3}|1[34]0T)|DG2|Flex)",
        {"Arc A770", 32, 16 * kGi, 4 * kGi, 64 * kKi, 2048, 1024, 1, false, true},
-       8, 112, 128 * kKi, 128 * kKi, 16, 0, lean, {&Dpas8Form()}},
+       8, 112, 128 * kKi, 128 * kKi, 16, 0, {&RoomyPortableForm()}, {&Dpas8Form()}},
       {"xe-lpg", "Intel.*(Arc|MTL|ARL)",
        {"Arc Graphics of Meteor Lake", 8, 14 * kGi, 4 * kGi, 64 * kKi, 2048, 1024, 1, true, true},
        8, 112, 128 * kKi, 128 * kKi, 16, 0, lean},

@@ -96,6 +96,21 @@ const Form& LeanPortableForm() {
   return form;
 }
 
+const Form& RoomyPortableForm() {
+  static const Form& form = *[] {
+    Form* roomy = new Form(LeanPortableForm());
+    roomy->tiles.push_back({128, 128, 16, 8, 8, 2, 2});
+    roomy->layout = {"vendor/intel_registers"};
+    return roomy;
+  }();
+  return form;
+}
+
+// Intel's compiler takes many more than are estimated, once it has them.
+int RegistersOf(const Form& form, const Family& family) {
+  return &form == &RoomyPortableForm() ? 160 : family.registers;
+}
+
 const Form& UnstagedForm() {
   static const Form& form =
       *new Form{"unstaged",

@@ -3,7 +3,7 @@
 #ifndef TF_OPENCL_CC_TARGET_FORMS_H_
 #define TF_OPENCL_CC_TARGET_FORMS_H_
 
-#include "cc/target/form.h"
+#include "cc/target/family.h"
 
 namespace tf_opencl::compiler {
 
@@ -11,6 +11,8 @@ const Form& CpuForm();
 const Form& PortableForm();
 // The same, and further tiles that give a work-item fewer registers and less local memory.
 const Form& LeanPortableForm();
+// With the large register file of Intel's Arc and Max.
+const Form& RoomyPortableForm();
 // Without local memory.
 const Form& UnstagedForm();
 // NVIDIA's.
@@ -26,6 +28,9 @@ const Form& Dot2Form();
 // Intel's, by the size of their subgroups.
 const Form& Dpas8Form();
 const Form& Dpas16Form();
+
+// How many a work-item of a plain form may take.
+int RegistersOf(const Form& form, const Family& family);
 
 }  // namespace tf_opencl::compiler
 

@@ -14,11 +14,11 @@ const std::vector<SubgroupDialect>& SubgroupDialects() {
       {"vendor/amd_subgroups",
        "cl_amd_device_attribute_query",
        64,
-       {"gcn", "cdna3", "rdna2", "rdna3", "rdna4"}},
+       {"gcn", "vega20", "cdna1", "cdna2", "cdna3", "rdna1", "rdna2", "rdna3", "rdna4"}},
       {"vendor/intel_subgroups",
        "cl_intel_required_subgroup_size",
        64,
-       {"gen9", "xe-lp", "xe-hpg", "xe2"}},
+       {"gen9", "xe-lp", "xe-lpg", "xe-hpg", "xe2"}},
       // Here a driver picks the size anew for each kernel, so a probe can't vouch for a large one.
       {"vendor/khronos_subgroups", "cl_khr_subgroup_shuffle", 16, {"mali"}},
   };

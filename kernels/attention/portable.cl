@@ -91,26 +91,31 @@ INLINE void combine_in_team(Tiles* tiles, float* values, bool takes_largest) {
   }
 }
 
-INLINE void multiply_outer(Tiles* tiles, const float* weights, float* sums) {
-  EACH(i, OUTER) {
-    barrier(CLK_LOCAL_MEM_FENCE);
-    EACH(pair, PAIRS) EACH(lane, 2) EACH(row, ITEM_ROWS) {
-      tiles->weights[(2 * pair_number(pair) + lane) * WEIGHT_PITCH + tile_row(row)] =
-          weights[i * SCORES + AT(row, pair) + lane];
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    __local const float* tile = tiles->passing + passing_of_outer(i) * TILE_N * PITCH;
+INLINE void add_outputs(Tiles* tiles, int i, const float* weights, float* sums) {
+  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH(pair, PAIRS) EACH(lane, 2) EACH(row, ITEM_ROWS) {
+    tiles->weights[(2 * pair_number(pair) + lane) * WEIGHT_PITCH + tile_row(row)] =
+        weights[i * SCORES + AT(row, pair) + lane];
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  __local const float* tile = tiles->passing + passing_of_outer(i) * TILE_N * PITCH;
 #pragma unroll 2
-    for (int k = 0; k < TILE_N; ++k) {
-      EACH(pair, OUTPUT_PAIRS) {
-        const float2 b = *(__local const float2*)(tile + k * PITCH + 2 * pair_number(pair));
-        EACH(row, ITEM_ROWS) {
-          const float weight = tiles->weights[k * WEIGHT_PITCH + tile_row(row)];
-          float* sum = sums + AT(row, i * OUTPUT_PAIRS + pair);
-          sum[0] += weight * b.x;
-          sum[1] += weight * b.y;
-        }
+  for (int k = 0; k < TILE_N; ++k) {
+    EACH(pair, OUTPUT_PAIRS) {
+      const float2 b = *(__local const float2*)(tile + k * PITCH + 2 * pair_number(pair));
+      EACH(row, ITEM_ROWS) {
+        const float weight = tiles->weights[k * WEIGHT_PITCH + tile_row(row)];
+        float* sum = sums + AT(row, i * OUTPUT_PAIRS + pair);
+        sum[0] += weight * b.x;
+        sum[1] += weight * b.y;
       }
     }
   }
+}
+
+// For Mesa's sake too, the usual two are written out.
+INLINE void multiply_outer(Tiles* tiles, const float* weights, float* sums) {
+  add_outputs(tiles, 0, weights, sums);
+  if (OUTER > 1) add_outputs(tiles, 1, weights, sums);
+  EACH(i, OUTER - 2) add_outputs(tiles, i + 2, weights, sums);
 }

@@ -24,7 +24,7 @@ TOLERANCES = {"float32": 2e-6, "tf32": 2e-3, "float16": 2e-3, "bfloat16": 1.6e-2
 def run(inputs, tiling, allow_tf32):
     dtype = inputs[0].dtype.name
     recording = _native.Recording()
-    values = Attention(*inputs[0].shape).record_all(
+    values = Attention(*inputs[0].shape, backward=len(inputs) == 4).record_all(
         [recording.input(dtype, x.shape) for x in inputs], dtype
     )
     values = [x.cast(dtype) for x in values]

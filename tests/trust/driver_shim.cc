@@ -8,6 +8,7 @@
 //   COMPUTE_UNITS  What it reports as their number.
 //   NO_DOUBLES     The position of a device that has no doubles.
 //   SLOW_FLUSH     clFlush waits for the device, which takes a while.
+//   SOURCE_PREFIX  What its compiler knows beforehand, as OpenCL C.
 //
 // OpenCL's arguments are all integers or pointers, so one signature serves for every function and
 // the shim needs no OpenCL header.
@@ -151,6 +152,11 @@ Word AsAnotherDevice(const std::string& name, const Word (&w)[kWords]) {
     if (w[3]) std::strcpy(reinterpret_cast<char*>(w[3]), gpu);
     if (w[4]) *reinterpret_cast<size_t*>(w[4]) = std::strlen(gpu) + 1;
     return 0;
+  }
+  if (const char* prefix = std::getenv("SOURCE_PREFIX");
+      prefix && name == "clCreateProgramWithSource") {
+    const char* texts[] = {prefix, *reinterpret_cast<const char**>(w[2])};
+    return Forward(name, {w[0], 2, reinterpret_cast<Word>(texts), 0, w[4]});
   }
   if (name == "clFlush" && std::getenv("SLOW_FLUSH")) {
     Forward("clFinish", w);

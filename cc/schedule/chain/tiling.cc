@@ -48,7 +48,6 @@ std::vector<ChainTiling> MatrixTilings(const Form& form, const ir::ChainNode& ch
                                        const Family& family) {
   constexpr int kOwn = 64, kBuffers = 2, kMostResident = 4, kRegistersBesideSums = 36;
   const MatrixUnit& unit = *form.unit;
-  if (form.chain.empty() || !unit.instructions.count(StoredType(chain))) return {};
   if (unit.block) return BlockTilings(form, chain, family);
   // Such a unit can't read a 32-bit matrix both along its rows and across them.
   if (unit.reads_local_memory && !ir::IsHalf(StoredType(chain))) return {};
