@@ -63,6 +63,14 @@ def test_bench_of_single_ops_checks_each_against_the_cpu(capsys, monkeypatch):
     assert "top_k" in command(capsys, "bench", "ops", "resnet50", status=1)["error"]
 
 
+@pytest.mark.slow
+def test_bench_of_a_language_model_counts_the_weights_that_it_reads(capsys):
+    assert cli.main(["bench", "llama", "bfloat16", "int8", "--seconds", "0.01", "--json"]) == 0
+    rows = json.loads(capsys.readouterr().out)["llama"]
+    assert 1.9 < rows["bfloat16"]["bytes_read"] / rows["int8"]["bytes_read"] < 2
+    assert all(row["peak_bytes"] >= row["bytes_held"] > row["bytes_read"] for row in rows.values())
+
+
 def test_bench_fails_on_a_wrong_result(capsys, monkeypatch):
     monkeypatch.setattr(MatMul, "element", lambda *_: 1.0)
     assert cli.main(["bench", "96x80x648", "--alone", "--precision=float32", "--seconds=.01"]) == 1

@@ -241,22 +241,16 @@ std::string ExpressionWriter::Load(const Node* node, const Index& index, const s
   if (!index.StepsBy(width) || index.terms.empty()) width = 1;
   const int64_t lane = (index.constant % width + width) % width;
   const int size = ir::SizeOf(node->dtype);
-  const bool is_once = guard.empty() && size <= 4 && read_once_.count(node);
-  const int words = is_once || (loads_words_ && size < 4) ? width * size / 4 : 0;
+  const int words = loads_words_ && size < 4 ? width * size / 4 : 0;
   const Type type = words ? Type{"uint"}.Vector(words) : StorageType(node->dtype).Vector(width);
   const std::string tensor = kernel_.Tensor(node);
-  const std::string place = Spell(index + -lane);
-  const std::string load =
-      is_once && words
-          ? StrCat("load_once(", type, ", ", tensor, " + ", place, ")")
-          : Dereference(type.Pointer(Type::Space::kGlobal, /*writes=*/false), tensor, place);
+  const std::string load = Dereference(type.Pointer(Type::Space::kGlobal, /*writes=*/false), tensor,
+                                       Spell(index + -lane));
   const std::string loaded =
       Let(type, guard.empty() ? load : StrCat(guard, " ? ", load, " : (", type, ")(0)"));
   if (words) {
     const std::string word = words > 1 ? StrCat(loaded, ".s", lane * size / 4) : loaded;
-    return size == 4 ? FromBits(word, node->dtype)
-                     : StrCat("(", StorageType(node->dtype), ")(", word, " >> ",
-                              lane * size % 4 * 8, ")");
+    return StrCat("(", StorageType(node->dtype), ")(", word, " >> ", lane * size % 4 * 8, ")");
   }
   return width == 1 ? loaded : StrCat(loaded, ".s", "0123456789abcdef"[lane]);
 }

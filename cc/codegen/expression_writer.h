@@ -4,7 +4,6 @@
 #define TF_OPENCL_CC_CODEGEN_EXPRESSION_WRITER_H_
 
 #include <functional>
-#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -52,8 +51,6 @@ class ExpressionWriter {
   // From now on each load is as wide as its index allows, up to `lanes`, and narrow types are
   // loaded as whole words. Drivers take vectors of bytes apart.
   void LoadWords() { loads_words_ = true; }
-  // Loads the node with `load_once` of kernels/caching.cl.
-  void ReadOnce(const ir::Node* node) { read_once_.insert(kernel_.Resolve(node)); }
 
   std::string Spell(const Index& index);
   // `guard` and the position's bounds. Empty if that always holds.
@@ -82,7 +79,6 @@ class ExpressionWriter {
   KernelWriter& kernel_;
   const int lanes_;
   bool loads_words_ = false;
-  std::set<const ir::Node*> read_once_;
   IndexSpace space_;
   int names_ = 0;
   std::unordered_map<const ir::Node*, std::string> only_;

@@ -9,7 +9,6 @@
 #include "cc/base/arithmetic.h"
 #include "cc/base/strings.h"
 #include "cc/codegen/expression_writer.h"
-#include "cc/codegen/kernel_sources.h"
 #include "cc/codegen/kernels.h"
 #include "cc/codegen/spelling.h"
 #include "cc/codegen/team_sums.h"
@@ -49,17 +48,6 @@ class StreamWriter {
     part_ = writer_.Spell(space_.Divide(plane, sizes_.batch));
 
     const std::string tile = writer_.Spell(space_.Remainder(group, layout_.tiles));
-    kernel_.UseSubgroups(layout_.group_size);
-    kernel_.Declare(Source{KernelSource("caching.cl")});
-    for (const Node* product : layout_.passes.back().nodes) {
-      if (sizes_.batch == 1) writer_.ReadOnce(WeightsOf(product).source);
-    }
-    // The weights needn't wait for the rows.
-    if (const StreamPass& last = layout_.passes.back(); last.rows_at >= 0) {
-      const TeamSums teams = TeamsOf(last);
-      Prefetch({last, "", ColumnsOf(last, tile, teams.Team())}, teams.Rank(),
-               sizes_.k / last.depth);
-    }
     for (size_t i = 0; i + 1 < layout_.passes.size(); ++i) WriteStage(layout_.passes[i]);
     WriteResults(plane, tile);
     KernelCode code =
@@ -256,26 +244,6 @@ class StreamWriter {
     }
   }
 
-  // Asks for the weights of a block that will be needed later.
-  void Prefetch(const Work& work, const std::string& block, int64_t blocks) {
-    const StreamPass& pass = work.pass;
-    const ir::ProductNode& sizes = SizesOf(pass);
-    const Index k = space_.Variable(block, blocks) * pass.depth;
-    const bool along_k = pass.teams.are_runs;
-    writer_.Open(If{StrCat(block, " < ", kernel_.Size(blocks))});
-    for (const Node* product : pass.nodes) {
-      const Node* source = kernel_.Resolve(WeightsOf(product).source);
-      for (int i = 0; i < (along_k ? pass.width : pass.depth); ++i) {
-        const Index index =
-            (matrix_ * sizes.k + k + (along_k ? 0 : i)) * sizes.n + work.columns[along_k ? i : 0];
-        if (const auto place = PlaceInSource(product->operands[1], space_, index))
-          writer_.Add(Call{"prefetch_line",
-                           {StrCat(kernel_.Tensor(source), " + ", writer_.Spell(*place))}});
-      }
-    }
-    writer_.Close();
-  }
-
   // Spare work-items take the last columns again.
   std::vector<Index> ColumnsOf(const StreamPass& pass, const std::string& tile,
                                const std::string& team) {
@@ -314,10 +282,8 @@ class StreamWriter {
       end = writer_.Let(kIndex, StrCat("min((", part_, " + 1) * ", share, ", ", end, ")"));
     }
     const std::string misses = NewVariable(ir::DType::kUint32, "0");
-    const std::string block = Repeat(begin, end, team_size);
-    const Index k = space_.Variable(block, blocks) * pass.depth;
+    const Index k = space_.Variable(Repeat(begin, end, team_size), blocks) * pass.depth;
     AssumeOneGroup(k, pass.depth, selectors, misses);
-    Prefetch(work, writer_.Let(kIndex, StrCat(block, " + ", team_size)), blocks);
     AddBlock(work, k, pass.depth);
     writer_.Close();
     if (!selectors.empty()) {

@@ -114,10 +114,10 @@ Program::Launch LaunchOf(const FusedGraph& graph, const Kernels& kernels, const 
   const KernelCode& first = *kernels[batch[0]];
   // The other kinds of kernel have no registers to spare for picking a slab.
   const Group& group = graph.groups[batch[0]];
-  launch.has_common_slabs = target.family->pays_for_buffers &&
-                            first.tensors.size() > kCommonSlabs &&
-                            (!group.head || group.HeadAs<ir::ReduceNode>() ||
-                             group.HeadAs<ir::RoutineNode>() || group.HeadAs<ir::ConcatNode>());
+  launch.has_common_slabs =
+      target.family->pays_for_buffers && first.tensors.size() > kCommonSlabs &&
+      (!group.head || group.HeadAs<ir::ReduceNode>() || group.HeadAs<ir::StreamNode>() ||
+       group.HeadAs<ir::RoutineNode>() || group.HeadAs<ir::ConcatNode>());
   const int64_t argument_bytes =
       8 * (first.tensors.size() + kCommonSlabs + 1) + first.params.size();
   launch.kernel_id = IdOf(first);

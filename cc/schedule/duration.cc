@@ -27,13 +27,14 @@ double HeadOperations(const Group& group, int64_t bytes) {
     return for_each_score * chain->batch * chain->queries * chain->keys;
   }
   if (const auto* stencil = group.HeadAs<ir::ConvolutionNode>()) return stencil->multiplications();
-  if (const auto* loop = group.HeadAs<ir::LoopNode>()) {
+  const auto* loop = group.HeadAs<ir::LoopNode>();
+  if (loop || group.HeadAs<ir::StreamNode>()) {
     double step = 0;
-    for (const ir::Node* node : ir::Ancestors(ir::FormulasOf(*loop))) {
+    for (const ir::Node* node : ir::Ancestors(ir::FormulasOf(group.head))) {
       const auto* product = node->As<ir::ProductNode>();
       step += product ? product->multiplications() : node->As<ir::MapNode>() ? node->size : 0;
     }
-    return step * loop->steps;
+    return loop ? step * loop->steps : step;
   }
   return group.HeadAs<ir::RoutineNode>() ? kRoutineByte * bytes : 0;
 }

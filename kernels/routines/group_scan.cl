@@ -1,10 +1,15 @@
 // A scan across the work-items of a group, its lanes, in a fixed order.
 //
-// The lanes form teams, which scan their own values, and then one lane scans the teams' totals. A
-// team is a subgroup. Without those it is 16 lanes, of which one does the work in local memory.
+// The lanes form teams of 16 or more. One lane scans each team's values in local memory, and then
+// the first subgroup, or else one lane, scans the teams' totals. Most lanes do next to nothing, which
+// is quicker than having every subgroup scan its own values.
 
 #define LANE ((int)item_id())
+#if SUBGROUP_SIZE > 1 && GROUP_SIZE > 16 * SUBGROUP_SIZE
+#define TEAM (GROUP_SIZE / SUBGROUP_SIZE)
+#else
 #define TEAM (GROUP_SIZE < 16 ? GROUP_SIZE : 16)
+#endif
 #define TEAMS (GROUP_SIZE / TEAM)
 // At most two for each lane. A team's total follows its members, which also spreads the banks.
 #define SCAN_SLOTS (GROUP_SIZE + TEAMS + (GROUP_SIZE > 1))
@@ -22,62 +27,54 @@
   }                                                                     \
   total = sum;
 
-// Defines `name`, which joins to `*running` the `own` of every lane, and returns what that was just
-// before this lane's. Calls need no barrier between them, if nothing else uses the `slots`.
+// Scans within each team, and leaves after its members the join of all the teams before it.
 #if SUBGROUP_SIZE > 1
-#define SUBGROUPS (GROUP_SIZE / SUBGROUP_SIZE)
-#define DEFINE_GROUP_SCAN(name, Type, join, identity) \
-  DEFINE_SHUFFLE(name##_shuffle, Type) \
-  INLINE Type name(Type own, Type* running, __local Type* slots) { \
-    const Type start = *running; \
-    const int team = LANE / SUBGROUP_SIZE; \
-    UNROLLED for (int distance = 1; distance < SUBGROUP_SIZE; distance *= 2) { \
-      const Type earlier = name##_shuffle(own, MASK_BELOW(distance)); \
-      if (SUBGROUP_LANE >= distance) own = join(earlier, own); \
+#define PREPARE_SCAN(name, Type) DEFINE_SHUFFLE(name##_shuffle, Type)
+#define SCAN_TEAMS(name, Type, join, identity) \
+  if (LANE < SUBGROUP_SIZE) { \
+    __local Type* members = slots + LANE * (TEAM + 1); \
+    Type upto = identity; \
+    if (LANE < TEAMS) { \
+      SCAN_IN_PLACE(Type, join, identity, members, TEAM, 1, upto) \
     } \
-    Type before = name##_shuffle(own, MASK_BELOW(1)); \
-    if (SUBGROUP_LANE == 0) { \
-      slots[team] = before; \
-      before = identity; \
+    UNROLLED for (int distance = 1; distance < TEAMS; distance *= 2) { \
+      const Type earlier = name##_shuffle(upto, MASK_BELOW(distance)); \
+      if (LANE >= distance) upto = join(earlier, upto); \
     } \
-    sync_local(); \
-    if (LANE == 0) { \
-      Type sum = identity; \
-      UNROLLED for (int i = 0; i < SUBGROUPS; ++i) { \
-        slots[SUBGROUPS + i] = sum; \
-        sum = join(sum, slots[i]); \
-      } \
-      slots[2 * SUBGROUPS] = sum; \
-    } \
-    sync_local(); \
-    *running = join(start, slots[2 * SUBGROUPS]); \
-    return join(start, join(slots[SUBGROUPS + team], before)); \
+    if (LANE == 0) members[TEAM] = identity; \
+    if (LANE < TEAMS) slots[min((LANE + 1) * (TEAM + 1) + TEAM, SCAN_SLOTS - 1)] = upto; \
   }
 #else
-#define DEFINE_GROUP_SCAN(name, Type, join, identity)                                     \
-  INLINE Type name(Type own, Type* running, __local Type* slots) {                        \
-    const Type start = *running;                                                          \
-    if (GROUP_SIZE == 1) {                                                                \
-      *running = join(start, own);                                                        \
-      return start;                                                                       \
-    }                                                                                     \
-    const int team = LANE / TEAM;                                                         \
-    slots[LANE + team] = own;                                                             \
-    sync_local();                                                                         \
-    if (LANE < TEAMS) {                                                                   \
-      __local Type* members = slots + LANE * (TEAM + 1);                                  \
-      SCAN_IN_PLACE(Type, join, identity, members, TEAM, 1, members[TEAM])                \
-    }                                                                                     \
-    sync_local();                                                                         \
-    if (LANE == 0) {                                                                      \
-      SCAN_IN_PLACE(Type, join, identity, slots + TEAM, TEAMS, TEAM + 1,                  \
-                    slots[SCAN_SLOTS - 1])                                                \
-    }                                                                                     \
-    sync_local();                                                                         \
-    *running = join(start, slots[SCAN_SLOTS - 1]);                                        \
-    return join(start, join(slots[team * (TEAM + 1) + TEAM], slots[LANE + team]));        \
+#define PREPARE_SCAN(name, Type)
+#define SCAN_TEAMS(name, Type, join, identity) \
+  if (LANE < TEAMS) { \
+    __local Type* members = slots + LANE * (TEAM + 1); \
+    SCAN_IN_PLACE(Type, join, identity, members, TEAM, 1, members[TEAM]) \
+  } \
+  sync_local(); \
+  if (LANE == 0) { \
+    SCAN_IN_PLACE(Type, join, identity, slots + TEAM, TEAMS, TEAM + 1, slots[SCAN_SLOTS - 1]) \
   }
 #endif
+
+// Defines `name`, which joins to `*running` the `own` of every lane, and returns what that was just
+// before this lane's. Calls need no barrier between them, if nothing else uses the `slots`.
+#define DEFINE_GROUP_SCAN(name, Type, join, identity) \
+  PREPARE_SCAN(name, Type) \
+  INLINE Type name(Type own, Type* running, __local Type* slots) { \
+    const Type start = *running; \
+    if (GROUP_SIZE == 1) { \
+      *running = join(start, own); \
+      return start; \
+    } \
+    const int team = LANE / TEAM; \
+    slots[LANE + team] = own; \
+    sync_local(); \
+    SCAN_TEAMS(name, Type, join, identity) \
+    sync_local(); \
+    *running = join(start, slots[SCAN_SLOTS - 1]); \
+    return join(start, join(slots[team * (TEAM + 1) + TEAM], slots[LANE + team])); \
+  }
 
 #define PLUS(a, b) ((a) + (b))
 DEFINE_GROUP_SCAN(count_across_group, uint, PLUS, 0)

@@ -31,18 +31,15 @@ class Tracer {
   struct Place {
     const Node* source;
     Index index;
-    bool is_exact = true;  // No padding or gather on the way has been ignored.
   };
 
+  // Padding and the indices of gathers are ignored.
   Place Trace(IndexSpace& space, Place place) const {
     for (const Node*& node = place.source; !node->operands.empty();) {
       const Node* next = node->operands[0];
       if (const auto* view = node->As<ir::ViewNode>()) {
         place.index = space.InSource(*view, place.index).index;
-        place.is_exact &= node->operands.size() == 1;
-      } else if (node->As<ir::GatherNode>()) {
-        place.is_exact = false;
-      } else {
+      } else if (!node->As<ir::GatherNode>()) {
         next = *std::max_element(
             node->operands.begin(), node->operands.end(),
             [&](const Node* a, const Node* b) { return largest_.at(a) < largest_.at(b); });
@@ -170,13 +167,6 @@ Weights WeightsOf(const Node* product) {
     }
   }
   return found;
-}
-
-std::optional<Index> PlaceInSource(const Node* weights, IndexSpace& space, const Index& index) {
-  const auto place = Tracer(ir::Ancestors({weights})).Trace(space, {weights, index});
-  return place.is_exact && place.source->As<ir::PlaceholderNode>() && place.source->size > 1
-             ? std::optional(place.index)
-             : std::nullopt;
 }
 
 std::optional<int> CostOfElement(const Node* node, int64_t batch) {

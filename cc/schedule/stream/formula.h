@@ -11,7 +11,6 @@
 #include <optional>
 
 #include "cc/ir/node.h"
-#include "cc/schedule/index.h"
 
 namespace tf_opencl::compiler {
 
@@ -32,8 +31,6 @@ struct Weights {
   ir::Nodes selectors;
 };
 Weights WeightsOf(const ir::Node* product);
-// Where a weight lies in that tensor, if that is known beforehand.
-std::optional<Index> PlaceInSource(const ir::Node* weights, IndexSpace& space, const Index& index);
 
 // Roughly, the instructions for one element of `node`, without its stages. Nothing if an element
 // might need a stage's part of another matrix than its own, of which there are `batch`.

@@ -15,9 +15,7 @@ constexpr int kLeastRunBits = 256, kMostRunBits = 2048;
 
 int PowerOfTwoWithin(int64_t n) { return NextPowerOfTwo(std::max<int64_t>(n, 1) + 1) / 2; }
 
-bool FillsDevice(int64_t groups, const Target& target) {
-  return 100 * groups >= 50 * target.chip.cores;
-}
+bool FillsDevice(int64_t groups, const Target& target) { return 2 * groups >= target.chip.cores; }
 
 // What one work-item may hold at a time.
 struct Room {
