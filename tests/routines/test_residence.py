@@ -19,7 +19,7 @@ def sum_of_each_value(x):
 
 FUNCTIONS = [tf.sort, tf.argsort, tf.unique, tf.function(tf.sort), tf.function(sum_of_each_value)]
 FUNCTIONS += [
-    lambda x: tf.searchsorted(tf.sort(x), x),
+    lambda x: tf.raw_ops.LowerBound(sorted_inputs=tf.sort(x)[None], values=x[None]),
     lambda x: tf.raw_ops.Bucketize(input=x, boundaries=[9.0, 99.0]),
 ]
 
