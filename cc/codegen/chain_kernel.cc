@@ -85,6 +85,7 @@ void DeclareFormulas(KernelWriter& kernel, const ir::ChainNode& chain, const std
                         {kIndex, "own"},
                         {kIndex, "pair"},
                         {kFloat.Pointer(Type::Space::kPrivate, /*writes=*/false), "given"},
+                        {Type{"uint"}.Pointer(Type::Space::kPrivate, /*writes=*/false), "bits"},
                         {kFloat.Pointer(Type::Space::kPrivate), "results"}}});
   const Index batch = space.Variable("batch", chain.batch);
   const Index own = space.Variable("own", chain.own_size());
@@ -100,6 +101,9 @@ void DeclareFormulas(KernelWriter& kernel, const ir::ChainNode& chain, const std
     const Index index = (batch * chain.queries + query) * chain.keys + key;
     for (size_t i = 0; i < given.size(); ++i) {
       writer.DefineOnly(given[i], StrCat("given[", i, " * SCORES + ", lane, "]"));
+    }
+    for (size_t i = 0; i < chain.masks.size(); ++i) {
+      writer.DefineOnly(chain.masks[i].truth, StrCat("((bits[", i, "] & ", 1 << lane, ") != 0)"));
     }
     for (size_t i = 0; i < formulas.size(); ++i) {
       writer.Add(Assignment{StrCat("results[", i, " * SCORES + ", lane, "]"),
@@ -117,6 +121,44 @@ void DeclareWeights(KernelWriter& kernel, const ir::ChainNode& chain) {
   if (chain.softmax) DeclareFormulas(kernel, chain, "compute_logits", scores, {chain.logits});
   DeclareFormulas(kernel, chain, "compute_weights",
                   chain.softmax ? ir::Nodes{chain.softmax} : scores, weights);
+}
+
+// A function that gives an element of one of the `tables`, which are [batch, rows, columns].
+void DeclareTables(KernelWriter& kernel, const std::string& name, const Type& type,
+                   const ir::Nodes& tables, const ir::Dims& shape) {
+  ExpressionWriter writer(kernel, 1);
+  IndexSpace& space = writer.space();
+  writer.Open(Function{
+      type, name, {{kIndex, "batch"}, {kIndex, "row"}, {kIndex, "column"}, {kInt, "which"}}});
+  const Index batch = space.Variable("batch", shape[0]);
+  const Index row = batch * shape[1] + space.Variable("row", shape[1]);
+  const Index index = row * shape[2] + space.Variable("column", shape[2]);
+  std::vector<std::string> choices;
+  for (const Node* table : tables) choices.push_back(writer.Element(table, index));
+  ReturnChoice(writer, choices.empty() ? std::vector<std::string>{"0"} : choices);
+  kernel.Declare(writer.Take());
+}
+
+void DeclareMasks(KernelWriter& kernel, SkeletonWriter& skeleton, const ir::ChainNode& chain) {
+  ir::Nodes words;
+  for (const auto& mask : chain.masks) words.push_back(mask.words);
+  DeclareTables(kernel, "mask_word", {"uint"}, words,
+                {chain.batch, chain.own_size(), CeilDiv(chain.passing_size(), 32)});
+  DeclareTables(kernel, "reach", kInt, chain.reach ? ir::Nodes{chain.reach} : ir::Nodes{},
+                {chain.batch, CeilDiv(chain.own_size(), ir::ChainNode::kBlock), 2});
+  skeleton.Offer("MASKS", words.size());
+  skeleton.Offer("HAS_REACH", chain.reach ? 1 : 0);
+  skeleton.Offer("REACH_BLOCK", ir::ChainNode::kBlock);
+  skeleton.Offer("OWNS_KEYS", int{chain.owns_keys});
+
+  // So many matrices that all cores have work, and so few that they stay in the cache.
+  constexpr int64_t kBandBytes = 16 << 20;
+  int64_t bytes = 0;
+  for (const ir::Value& matrix : PassingMatrices(chain))
+    bytes += matrix.node()->bytes() / chain.batch;
+  int64_t band = chain.reach ? std::clamp<int64_t>(kBandBytes / bytes, 1, chain.batch) : 1;
+  while (chain.batch % band != 0) --band;
+  skeleton.OfferDivisor("BAND_MATRICES", band);
 }
 
 void DeclareStores(KernelWriter& kernel, SkeletonWriter& skeleton, const ir::ChainNode& chain) {
@@ -193,6 +235,7 @@ KernelCode WriteChainKernel(KernelWriter& kernel) {
   skeleton.IncludeLayout(form, tiling.local_bytes);
   skeleton.Include(form.chain);
   DeclareWeights(kernel, chain);
+  DeclareMasks(kernel, skeleton, chain);
   DeclareStores(kernel, skeleton, chain);
   skeleton.Include("attention/chain");
   const Grid grid{chain.batch * CeilDiv(chain.own_size(), tiling.own), tiling.GroupSize(),

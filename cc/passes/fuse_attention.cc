@@ -13,6 +13,8 @@
 #include "cc/ir/graph.h"
 #include "cc/ir/ir.h"
 #include "cc/passes/attention/formula.h"
+#include "cc/passes/attention/masks.h"
+#include "cc/passes/attention/reach.h"
 #include "cc/passes/passes.h"
 #include "cc/schedule/chain/matrix.h"
 #include "cc/schedule/chain/tiling.h"
@@ -29,9 +31,31 @@ using Readers = std::vector<Scores::Reader>;
 constexpr size_t kMaxInner = 2, kMaxStored = 24;
 constexpr int kMaxCost = 160;
 
+bool IsForced(const Target& target) {
+  return StartsWith(target.tiling, "chain") || target.fused_attention.value_or(false);
+}
+
+// Finding what to skip takes a few launches.
+bool PaysToSkip(const Scores& scores, const Target& target) {
+  constexpr int64_t kLeastBlocks = 4, kLeastScoresOnCore = 1 << 17;
+  const int64_t shorter = std::min(scores.queries, scores.keys);
+  if (IsForced(target)) return shorter > ir::ChainNode::kBlock;
+  return shorter >= kLeastBlocks * ir::ChainNode::kBlock &&
+         scores.softmax->size >= kLeastScoresOnCore * std::min(target.chip.cores, 128);
+}
+
+// The bits of all `layers` may wait for the backward pass together. Whoever asks for fused
+// attention wants its memory linear in the length, and gets no more bits than three matrices of
+// float32 have.
+int64_t MaskBytes(const Scores& scores, int layers, const Target& target) {
+  const Scores::Reader& reader = scores.readers[0];
+  const int64_t linear = 3 * sizeof(float) * reader.product->size;
+  return std::max(linear, IsForced(target) ? 0 : target.chip.global_memory / 16 / layers);
+}
+
 bool Pays(const Scores& scores, ir::DType stored, const Form& form, const Target& target) {
-  if (StartsWith(target.tiling, "chain")) return true;
-  if (target.fused_attention) return *target.fused_attention;
+  if (IsForced(target)) return true;
+  if (target.fused_attention) return false;
   // Shorter sides would leave most of a tile empty.
   if (std::min(scores.queries, scores.keys) < 32) return false;
   // Without matrix units, computing the scores three times is slower than storing them.
@@ -63,6 +87,11 @@ class Enclosure {
       chain.logits = Copy(chain.logits);
       chain.softmax = Copy(chain.softmax);
     }
+    for (auto& [truth, words] : chain.masks) {
+      truth = Copy(truth);
+      words = Copy(words);
+    }
+    if (chain.reach) chain.reach = Copy(chain.reach);
     return chain;
   }
 
@@ -86,11 +115,12 @@ class Enclosure {
 
 class Rewriter {
  public:
-  Rewriter(const Scores& scores, const Target& target)
+  Rewriter(const Scores& scores, int64_t mask_bytes, const Target& target)
       : scores_(scores),
         target_(target),
         stored_(scores.readers[0].product->operands[0]->dtype),
-        plain_(scores, stored_, scores.softmax) {}
+        plain_(scores, stored_, scores.softmax),
+        masks_(scores, mask_bytes) {}
 
   // Empty if the scores are better stored after all.
   ir::Substitutions Rewrite() && {
@@ -98,8 +128,9 @@ class Rewriter {
         std::find_if(scores_.readers.begin(), scores_.readers.end(), [&](const auto& reader) {
           return reader.sums_over_keys && Cofactors(WeightsOf(reader), {scores_.softmax}, scores_);
         });
-    if (forward == scores_.readers.end() || !AddChain({*forward}, plain_, /*is_forward=*/true))
-      return {};
+    if (forward == scores_.readers.end()) return {};
+    if (PaysToSkip(scores_, target_)) FindReach(*forward);
+    if (!AddChain({*forward}, plain_, /*is_forward=*/true)) return {};
     for (const Node* sum : scores_.sums) {
       if (!ReplaceSum(sum, *forward)) return {};
     }
@@ -140,6 +171,14 @@ class Rewriter {
     return ir::Builtin("softmax_of", {logits, ForEachQuery(scores_.largest), log_total_}).node();
   }
 
+  void FindReach(const Scores::Reader& forward) {
+    const Node* logits = plain_.Of(scores_.logits);
+    const Nodes products = IngredientsOf({logits}, scores_).scores;
+    if (products.size() != 1) return;
+    reach_ = Reach::Of(scores_, logits, FactorOf(products[0], /*for_keys=*/false),
+                       FactorOf(products[0], /*for_keys=*/true), MatrixOf(forward));
+  }
+
   // The gradient of a softmax needs sum(weights * (gradient x values^T)) for each query. That is
   // sum(gradient * output), which has no scores in it.
   bool ReplaceSum(const Node* sum, const Scores::Reader& forward) {
@@ -164,13 +203,16 @@ class Rewriter {
     const auto take = [&](const Value& matrix) {
       return matrices.emplace_back(WithLayout(matrix));
     };
+    bool skips = reach_.has_value();
     for (const Scores::Reader& reader : readers) {
-      expressions.push_back(formulas.Of(reader.product->operands[reader.side]));
+      const Node* weights = formulas.Of(reader.product->operands[reader.side]);
+      skips = skips && VanishesWith(weights, formulas.Of(scores_.softmax));
+      expressions.push_back(masks_.Marked(weights));
       chain.outer.push_back({expressions.back(), take(MatrixOf(reader)), reader.result->dtype});
     }
     if (is_forward) {
       chain.softmax = scores_.softmax;
-      chain.logits = expressions.emplace_back(formulas.Of(scores_.logits));
+      chain.logits = expressions.emplace_back(masks_.Marked(formulas.Of(scores_.logits)));
     }
     const Ingredients ingredients = IngredientsOf(expressions, scores_);
     for (const Node* product : ingredients.scores) {
@@ -178,7 +220,17 @@ class Rewriter {
       chain.inner.push_back({product, take(FactorOf(product, chain.owns_keys)),
                              take(FactorOf(product, !chain.owns_keys))});
     }
-    Nodes stored = ingredients.stored;
+    Nodes stored;
+    for (const Node* node : ingredients.stored) {
+      const bool is_mask = masks_.IsMark(node);
+      if (is_mask) chain.masks.push_back({node, masks_.WordsOf(node, chain.owns_keys).node()});
+      stored.push_back(is_mask ? ir::UnderViews(chain.masks.back().words) : node);
+    }
+    if (skips) {
+      const Reach::Formula reach = reach_->For(chain.owns_keys);
+      chain.reach = reach.node;
+      stored.insert(stored.end(), reach.stored.begin(), reach.stored.end());
+    }
     for (const Value& matrix : matrices) {
       if (matrix.dtype() != stored_) return nullptr;
       stored.push_back(SourceOf(matrix));
@@ -190,6 +242,7 @@ class Rewriter {
 
     Enclosure enclosure;
     for (const Node* node : ingredients.scores) enclosure.AddSupplied(node);
+    for (const auto& mask : chain.masks) enclosure.AddSupplied(mask.truth);
     for (const Node* node : stored) enclosure.AddOperand(node);
     return ir::AddNode(enclosure.Close(chain), ir::DType::kUint8, 0, enclosure.operands());
   }
@@ -226,6 +279,8 @@ class Rewriter {
   const Target& target_;
   const ir::DType stored_;
   Formulas plain_;
+  Masks masks_;
+  std::optional<Reach> reach_;
   Value output_, log_total_;
   ir::Substitutions substitutions_;
 };
@@ -255,9 +310,11 @@ bool MakesCycle(const Nodes& roots, const ir::Substitutions& substitutions) {
 
 Nodes FuseAttention(const Nodes& roots, const Target& target) {
   ir::Substitutions substitutions;
-  for (const Scores& scores : FindScores(roots)) {
+  const std::vector<Scores> found = FindScores(roots);
+  for (const Scores& scores : found) {
     if (scores.readers.empty()) continue;
-    ir::Substitutions own = Rewriter(scores, target).Rewrite();
+    ir::Substitutions own =
+        Rewriter(scores, MaskBytes(scores, found.size(), target), target).Rewrite();
     substitutions.merge(own);
   }
   // A chain may need what only a part of it gives, such as values made from the largest logits.

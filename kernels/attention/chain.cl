@@ -2,12 +2,14 @@
 // multiplies INNER pairs of matrices into tiles of scores, turns these into OUTER tiles of weights
 // where they lie in registers, and adds the product of each with a passing matrix to its sums.
 //
-// The compiler writes own_matrix and passing_matrix, store_pair, and the formulas compute_logits
-// and compute_weights, which take and give a pair from each of several tiles. A form supplies
-// Tiles, the functions that take them, OUTPUT_PAIRS, tile_row and softmax_of.
+// The compiler writes own_matrix and passing_matrix, store_pair, the tables mask_word and reach,
+// and the formulas compute_logits and compute_weights, which take and give a pair from each of
+// several tiles. A form supplies Tiles, the functions that take them, OUTPUT_PAIRS, tile_row and
+// softmax_of.
 //
-// Parameters: DEPTH, HAS_SOFTMAX, INNER, IS_RAGGED, ITEM_ROWS, LARGEST, LOG_TOTAL, OUTER,
-//   OVER_OWN_TILES, OWN_SIZE, OWN_TILES, PASSING_SIZE, TEAM, TILE_M, TILE_N
+// Parameters: BAND_MATRICES, DEPTH, HAS_REACH, HAS_SOFTMAX, INNER, IS_RAGGED, ITEM_ROWS, LARGEST,
+//   LOG_TOTAL, MASKS, OUTER, OVER_BAND_MATRICES, OVER_OWN_TILES, OWNS_KEYS, OWN_SIZE, OWN_TILES,
+//   PASSING_SIZE, REACH_BLOCK, TEAM, TILE_M, TILE_N
 
 #define OUTPUT_SUMS AT(0, OUTPUT_PAIRS)
 
@@ -15,9 +17,11 @@
 #define APPLY(formula, given, results, count, outside)                                     \
   EACH(pair, PAIRS) EACH(row, ITEM_ROWS) {                                                 \
     const idx number = first / 2 + pair_number(pair);                                      \
-    formula(KERNEL_ARGUMENTS, batch, rows[row],                                              \
+    uint bits[MASKS + 1];                                                                  \
+    EACH(i, MASKS) bits[i] = masks[i][row] >> 2 * (pair_number(pair) - pair_number(0));    \
+    formula(KERNEL_ARGUMENTS, batch, rows[row],                                            \
             IS_RAGGED ? min(number, (PASSING_SIZE - 1) / 2) : number, given + AT(row, pair), \
-            results + AT(row, pair));                                                      \
+            bits, results + AT(row, pair));                                                \
     EACH(i, IS_RAGGED * (count)) EACH(lane, 2) {                                           \
       if (2 * number + lane >= PASSING_SIZE) results[i * SCORES + AT(row, pair) + lane] = outside; \
     }                                                                                      \
@@ -48,11 +52,40 @@ INLINE void advance_softmax(Tiles* tiles, float* logits, float* largest, float* 
 }
 #endif
 
+#if MASKS && TILE_N > 64
+#error A step has more bits than a number.
+#endif
+
+// A row's bits in the step at `first`, from the work-item's first pair on.
+INLINE ulong load_bits(KERNEL_PARAMETERS, idx batch, idx row, uidx first, int which) {
+  const uint low = mask_word(KERNEL_ARGUMENTS, batch, row, first / 32, which);
+  if (TILE_N <= 32) return low >> (first % 32 + 2 * pair_number(0));
+  const idx next = IS_RAGGED ? min(first + 32, (uidx)PASSING_SIZE - 1) / 32 : first / 32 + 1;
+  return upsample(mask_word(KERNEL_ARGUMENTS, batch, row, next, which), low) >> 2 * pair_number(0);
+}
+
+// Narrows the stretch to the steps that have weights. Where none has, one is still taken.
+INLINE void find_stretch(KERNEL_PARAMETERS, idx batch, idx first_own, idx* first, idx* end) {
+  int first_block = INT_MAX, end_block = 0;
+  EACH(i, (TILE_M + REACH_BLOCK - 1) / REACH_BLOCK) {
+    const idx block = min(first_own + i * REACH_BLOCK, OWN_SIZE - 1) / REACH_BLOCK;
+    first_block = min(first_block, reach(KERNEL_ARGUMENTS, batch, block, 0, 0));
+    end_block = max(end_block, reach(KERNEL_ARGUMENTS, batch, block, 1, 0));
+  }
+  *first = end_block ? (uidx)first_block * REACH_BLOCK / TILE_N * TILE_N : 0;
+  *end = clamp((idx)end_block * REACH_BLOCK, (idx)1, *end);
+}
+
+// Within a band of matrices, the tiles that a causal mask leaves the most work start first.
 INLINE void compute_chain(KERNEL_PARAMETERS, idx group, __local uchar* memory) {
-  const idx batch = OVER_OWN_TILES(group), first_own = (group - batch * OWN_TILES) * TILE_M;
+  const idx line = HAS_REACH ? OVER_BAND_MATRICES(group) : group, band = OVER_OWN_TILES(line);
+  const idx batch = HAS_REACH ? (band - line) * BAND_MATRICES + group : band;
+  const idx turn = line - band * OWN_TILES;
+  const idx first_own = (HAS_REACH && !OWNS_KEYS ? OWN_TILES - 1 - turn : turn) * TILE_M;
+  idx first = 0, end = PASSING_SIZE;
+  if (HAS_REACH) find_stretch(KERNEL_ARGUMENTS, batch, first_own, &first, &end);
   Tiles tiles;
-  idx first = 0;
-  open_tiles(KERNEL_ARGUMENTS, &tiles, batch, first_own, first, PASSING_SIZE, memory);
+  open_tiles(KERNEL_ARGUMENTS, &tiles, batch, first_own, first, end, memory);
   idx rows[ITEM_ROWS];
   float sums[OUTER * OUTPUT_SUMS], largest[ITEM_ROWS], total[ITEM_ROWS];
   EACH(i, OUTER * OUTPUT_SUMS) sums[i] = 0;
@@ -66,6 +99,10 @@ INLINE void compute_chain(KERNEL_PARAMETERS, idx group, __local uchar* memory) {
 #pragma unroll 1
   do {
     float scores[INNER * SCORES], weights[OUTER * SCORES];
+    ulong masks[MASKS + 1][ITEM_ROWS];
+    EACH(i, MASKS) EACH(row, ITEM_ROWS) {
+      masks[i][row] = load_bits(KERNEL_ARGUMENTS, batch, rows[row], first, i);
+    }
     multiply_inner(KERNEL_ARGUMENTS, &tiles, batch, rows, first, scores);
 #if HAS_SOFTMAX
     float logits[SCORES];
@@ -77,7 +114,7 @@ INLINE void compute_chain(KERNEL_PARAMETERS, idx group, __local uchar* memory) {
 #endif
     multiply_outer(&tiles, weights, sums);
     first += TILE_N;
-  } while (first < PASSING_SIZE);
+  } while (first < end);
 
   if (HAS_SOFTMAX) combine_in_team(&tiles, total, false);
   EACH(row, ITEM_ROWS) {

@@ -21,13 +21,17 @@ if "TF_OPENCL_TARGET" in os.environ:
 TOLERANCES = {"float32": 2e-6, "tf32": 2e-3, "float16": 2e-3, "bfloat16": 1.6e-2}
 
 
-def run(inputs, tiling, allow_tf32):
+def record(inputs):
+    """A fifth input is a mask to add."""
     dtype = inputs[0].dtype.name
     recording = _native.Recording()
-    values = Attention(*inputs[0].shape, backward=len(inputs) == 4).record_all(
-        [recording.input(dtype, x.shape) for x in inputs], dtype
-    )
-    values = [x.cast(dtype) for x in values]
+    lazy = [recording.input(x.dtype.name, x.shape) for x in inputs]
+    values = Attention(*inputs[0].shape, backward=len(inputs) > 3).record_all(lazy[:4], dtype, *lazy[4:])
+    return [x.cast(dtype) for x in values]
+
+
+def run(inputs, tiling, allow_tf32):
+    dtype, values = inputs[0].dtype.name, record(inputs)
     program = values[0].compile(0, allow_tf32, tiling, values[1:])
     arrays = [_native.DeviceArray(0, x.nbytes) for x in inputs]
     for array, x in zip(arrays, inputs, strict=True):
@@ -76,3 +80,58 @@ def check_both_passes(tiling, precision, heads, queries, keys, depth, value_dept
         error = np.linalg.norm(got.astype(np.float64) - want) / np.linalg.norm(want)
         assert error <= TOLERANCES[precision]
     return kernels
+
+
+QUERIES, KEYS = np.ogrid[:300, :333]
+MASKS = {
+    "causal": np.where(KEYS <= QUERIES, 0, -1e4),
+    "window": np.where(abs(KEYS - QUERIES) < 40, 0, -np.inf),
+    "padding": np.where(KEYS + 0 * QUERIES >= 200, 0, -1e9),
+    "empty_rows": np.where((KEYS <= QUERIES) & (QUERIES % 100 != 7), 0, -1024),
+}
+
+
+def masked_inputs(mask, dtype):
+    rng = np.random.default_rng(0)
+    rows = [QUERIES.size, KEYS.size, KEYS.size, QUERIES.size]
+    matrices = [rng.standard_normal((4, size, 16)).astype(dtype) for size in rows]
+    return [*matrices, MASKS[mask].astype(np.float32)]
+
+
+def check_masked(inputs, tiling, tolerance):
+    results, _ = run(inputs, tiling, allow_tf32=False)
+    for got, want in zip(results, reference(*inputs[:4], mask=inputs[4]), strict=True):
+        np.testing.assert_array_equal(np.isnan(got), np.isnan(want))
+        error, size = (np.linalg.norm(np.nan_to_num(x)) for x in (got - want, want))
+        assert error <= tolerance * size
+
+
+@pytest.mark.parametrize("tiling", TILINGS)
+@pytest.mark.parametrize("dtype", ["float32", pytest.param("float16", marks=slow_on_cpu)])
+def test_masked_blocks(tiling, dtype):
+    for mask in MASKS:
+        # float32 resolves a logit near -1024 only so finely.
+        tolerance = max(TOLERANCES[dtype], 2e-5 if mask == "empty_rows" else 0)
+        check_masked(masked_inputs(mask, dtype), tiling, tolerance)
+
+
+def test_masked_blocks_are_left_out():
+    """Only a block that is multiplied can turn its zeros and an infinite gradient into NaN."""
+    inputs = masked_inputs("causal", "float32")
+    inputs[3][:, 0] = np.inf
+    results, _ = run(inputs, "chain portable", allow_tf32=False)
+    for gradient in results[2:]:
+        assert not np.isfinite(gradient[:, 0]).any() and np.isfinite(gradient[:, 64:300]).all()
+
+
+def test_a_block_is_kept_if_its_scores_could_outweigh_the_mask():
+    query, key, *_ = inputs = masked_inputs("causal", "float32")
+    query[1, 5], key[1, 290] = 64, 64
+    results, _ = run(inputs, "chain portable", allow_tf32=False)
+    np.testing.assert_allclose(results[0][1, 5], inputs[2][1, 290], rtol=1e-6)
+
+
+def test_a_masked_nan_among_the_values_spreads():
+    inputs = masked_inputs("causal", "float32")
+    inputs[2][2, 330, 3] = np.nan
+    check_masked(inputs, "chain portable", TOLERANCES["float32"])

@@ -48,16 +48,20 @@ def dot_product(key_heads=HEADS, **options):
     return lambda: (attend, [normal(BATCH, *x, DEPTH, seed=i) for i, x in enumerate(shapes)])
 
 
-def by_hand(finish):
+def by_hand(finish, keys=KEYS):
     def attend(query, key, value):
         return finish(tf.matmul(query, key, transpose_b=True) / DEPTH**0.5, value)
 
-    sizes = list(enumerate([QUERIES, KEYS, KEYS]))
+    sizes = list(enumerate([QUERIES, keys, keys]))
     return lambda: (attend, [normal(BATCH, HEADS, size, DEPTH, seed=i) for i, size in sizes])
 
 
 def with_mask_added(mask):
     return by_hand(lambda logits, value: tf.nn.softmax(logits + mask) @ value)
+
+
+def drop_weights(logits, value):
+    return tf.nn.experimental.stateless_dropout(tf.nn.softmax(logits), 0.3, [1, 2]) @ value
 
 
 def values_from_largest(logits, value):
@@ -80,6 +84,7 @@ FUSED = {
         lambda: keras.layers.GroupQueryAttention(DEPTH, HEADS, 2, dropout=0.1, seed=1)
     ),
     "starts_at_minus_infinity": with_mask_added(np.where(np.arange(KEYS) < 130, -np.inf, 0)),
+    "dropout_in_whole_words": by_hand(drop_weights, keys=128),
     "nan_rows": with_mask_added(np.where(np.arange(QUERIES)[:, None] == 3, -np.inf, 0)),
     "capped": by_hand(lambda logits, value: tf.nn.softmax(2 * tf.tanh(logits / 2)) @ value),
 }

@@ -33,10 +33,14 @@ class Attention(Case):
     def record(self, inputs: Sequence[Lazy], dtype: str) -> Lazy:
         return self.record_all(inputs, dtype)[0]
 
-    def record_all(self, inputs: Sequence[Lazy], dtype: str) -> list[Lazy]:
+    def record_all(
+        self, inputs: Sequence[Lazy], dtype: str, mask: Lazy | None = None
+    ) -> list[Lazy]:
         query, key, value = inputs[:3]
         scale = self.depth**-0.5
         logits = (query @ key.transpose()).cast(dtype).scale(scale)
+        if mask is not None:
+            logits = logits + mask
         powers = (logits - logits.max([2], keep_dims=True)).exp()
         softmax = powers / powers.sum([2], keep_dims=True)
         weights = softmax.cast(dtype)
@@ -68,11 +72,11 @@ class Attention(Case):
         return run
 
 
-def reference(*inputs: np.ndarray) -> list[np.ndarray]:
+def reference(*inputs: np.ndarray, mask: np.ndarray | float = 0) -> list[np.ndarray]:
     """The results in float64, for queries, keys, values and perhaps the output's gradient."""
     query, key, value, *gradient = (x.astype(np.float64) for x in inputs)
     scale = query.shape[-1] ** -0.5
-    weights = query @ key.swapaxes(-1, -2) * scale
+    weights = query @ key.swapaxes(-1, -2) * scale + mask
     weights = np.exp(weights - weights.max(-1, keepdims=True))
     weights /= weights.sum(-1, keepdims=True)
     if not gradient:

@@ -25,11 +25,6 @@ bool IsComputedInPlace(const Node* node, const Scores& scores) {
   return is_expression && (node->size >= scores.queries * scores.keys || node->is_known);
 }
 
-// Whether a product of the scores goes into the formula.
-bool Varies(const Node* formula, const Scores& scores) {
-  return !IngredientsOf({formula}, scores).scores.empty();
-}
-
 void Factorise(const Node* node, const Scores& scores, Factors& factors) {
   const auto is_zeros = [&](int i) { return ir::IsZeros({node->operands[i], {node->size}}); };
   const Nodes& operands = node->operands;
@@ -49,6 +44,20 @@ void Factorise(const Node* node, const Scores& scores, Factors& factors) {
 }
 
 }  // namespace
+
+bool Varies(const Node* formula, const Scores& scores) {
+  return !IngredientsOf({formula}, scores).scores.empty();
+}
+
+bool VanishesWith(const Node* formula, const Node* factor) {
+  if (formula == factor || ir::IsZeros({formula, {formula->size}})) return true;
+  const auto vanishes = [&](int i) { return VanishesWith(formula->operands[i], factor); };
+  if (formula->Is(MapOp::kMul)) return vanishes(0) || vanishes(1);
+  if (formula->Is(MapOp::kAdd) || formula->Is(MapOp::kSub)) return vanishes(0) && vanishes(1);
+  if (formula->Is(MapOp::kSelect)) return vanishes(1) && vanishes(2);
+  return (formula->Is(MapOp::kDiv) || formula->Is(MapOp::kNeg) || formula->Is(MapOp::kCast)) &&
+         vanishes(0);
+}
 
 const Node* Formulas::Of(const Node* node) {
   if (const auto made = made_.find(node); made != made_.end()) return made->second;

@@ -28,6 +28,11 @@ class Formulas {
   std::unordered_map<const ir::Node*, const ir::Node*> made_;
 };
 
+// Whether a product of the scores goes into the formula.
+bool Varies(const ir::Node* formula, const Scores& scores);
+// Whether the formula is zero wherever `factor` is, if all else in it is finite.
+bool VanishesWith(const ir::Node* formula, const ir::Node* factor);
+
 // What a formula multiplies together, in a fixed order. Masks and divisors count as factors.
 enum class Role { kFactor, kDivisor, kKeepsIfTrue, kKeepsIfFalse };
 using Factors = std::vector<std::pair<const ir::Node*, Role>>;
