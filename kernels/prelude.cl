@@ -36,3 +36,7 @@ INLINE ushort to_bfloat16(float x) {
   const uint bits = as_uint(x);
   return x != x ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
+
+INLINE float round_float16(float x) { return from_float16(to_float16(x)); }
+
+INLINE float round_bfloat16(float x) { return from_bfloat16(to_bfloat16(x)); }

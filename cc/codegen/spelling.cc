@@ -1,5 +1,6 @@
 #include "cc/codegen/spelling.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "cc/base/error.h"
@@ -54,11 +55,25 @@ std::string SpellIntegerDivision(MapOp op, DType dtype, const std::string& a,
 
 std::string SpellCast(const std::string& x, DType from, DType to) {
   if (to == DType::kBool) return x + " != 0";
-  if (ir::IsHalf(to)) return FromStorage(ToStorage("(float)" + x, to), to);
+  if (ir::IsHalf(to)) return StrCat("round_", to, "((float)", x, ")");
   // As on the CPU, a float wraps around on its way to a narrow integer.
   const bool wraps =
       ir::IsFloat(from) && ir::IsInteger(to) && to != DType::kInt32 && ir::SizeOf(to) < 8;
   return StrCat("(", RegisterType(to), ")", wraps ? "(long)" : "", x);
+}
+
+// Whether rounding the node to a half type can change nothing.
+bool IsExactIn(const ir::Node* node, DType half, int steps = 0) {
+  constexpr int kMostSteps = 4;
+  if (node->dtype == half || ir::IsZeros({node, {node->size}})) return true;
+  const auto* map = node->As<ir::MapNode>();
+  if (!map || node->dtype != DType::kFloat32 || steps == kMostSteps) return false;
+  const bool only_picks = node->Is(MapOp::kCast) || node->Is(MapOp::kNeg) ||
+                          node->Is(MapOp::kMin) || node->Is(MapOp::kMax) ||
+                          node->Is(MapOp::kSelect) || map->function == "fabs";
+  return only_picks &&
+         std::all_of(node->operands.begin() + node->Is(MapOp::kSelect), node->operands.end(),
+                     [&](const ir::Node* operand) { return IsExactIn(operand, half, steps + 1); });
 }
 
 std::string SpellOperator(MapOp op, DType dtype, const std::string& a, const std::string& b) {
@@ -151,6 +166,9 @@ std::string SpellMap(const ir::Node* node, const std::vector<std::string>& opera
     case MapOp::kSelect:
       return SpellChoice(x, operands[1], operands[2], node->dtype);
     case MapOp::kCast:
+      if (ir::IsHalf(node->dtype) && from == DType::kFloat32 &&
+          IsExactIn(node->operands[0], node->dtype))
+        return x;
       return SpellCast(x, from, node->dtype);
     case MapOp::kBitcast:
       return FromStorage(

@@ -15,7 +15,7 @@ Value Polynomial(const Value& x, std::initializer_list<double> coefficients) {
 
 // exp(-x * x), without the error that rounding the square would cause for a large x.
 Value Gaussian(const Value& x, bool was_half) {
-  if (was_half) return Exp(-x * x);  // The square is exact.
+  if (was_half) return Builtin("native_exp", {-x * x});  // The square is exact.
   const Value head = Bitcast(Bitcast(x, DType::kUint32) >> 12 << 12, DType::kFloat32);
   return Exp(-head * head) * Exp((head - x) * (head + x));
 }
@@ -23,7 +23,10 @@ Value Gaussian(const Value& x, bool was_half) {
 // erfc(|x|).
 Value Tail(const Value& x) {
   const Value z = Minimum(Abs(x), 10.2);  // The result is zero from here on.
-  const Value t = 2 / (2 + z);
+  // A true division has a branch for divisors far from these, which keeps elements from
+  // overlapping.
+  const Value divisor = 1 + z * 0.5, rough = Builtin("native_recip", {divisor});
+  const Value t = IsHalf(x.dtype()) ? rough : rough + rough * (1 - divisor * rough);
   return Gaussian(z, IsHalf(x.dtype())) *
          (t *
           Polynomial(t - 0.5, {-0.0601541623, 0.0490460135, 0.0954740942, -0.103148848,
