@@ -21,6 +21,9 @@ from tf_opencl.benchmarks.opencl import Output, as_bytes
 ON_GPU = _native.devices()[0].is_gpu
 # A GPU compiles quickly, and nothing else can test its matrix units.
 slow_on_cpu = pytest.mark.slow if not ON_GPU else lambda test: test
+only_gpu_forms = pytest.mark.skipif(
+    not ON_GPU and "TF_OPENCL_DEVICE_CLASS" not in os.environ, reason="only GPUs take this way"
+)
 
 
 def random_inputs(shapes, dtype):
@@ -205,6 +208,47 @@ def test_convolutions(case, dtype, direction):
     for index in ((0, 0, 0, 0), (1, 2, 1, 3), tuple(size - 1 for size in expected.shape)):
         index = tuple(min(i, size - 1) for i, size in zip(index, expected.shape, strict=True))
         assert case.element(inputs, index) == expected[index]
+
+
+@only_gpu_forms
+@pytest.mark.parametrize("direction", ["forward", "filter"])
+@pytest.mark.parametrize(
+    "case",
+    [
+        Convolution((3, 30, 27, 40), 3, (5, 4), padding=2),
+        pytest.param(
+            Convolution((9, 41, 40, 64), 2, (3, 7), 2, 1), marks=[] if ON_GPU else pytest.mark.slow
+        ),
+    ],
+    ids=["plain", "strided"],
+)
+def test_convolutions_with_few_features(case, direction):
+    case = dataclasses.replace(case, direction=direction)
+    inputs = random_inputs(case.input_shapes(), "float32")
+    check(lambda *x: case.record(x, "float32"), inputs, convolve(case, *inputs))
+
+
+@only_gpu_forms
+def test_like_products_share_a_launch():
+    def total(*x):
+        terms = [(x[i // 2].transpose() @ x[2 + i]).cast("float16") for i in range(4)]
+        return terms[0] + terms[1].scale(2) - terms[2] + terms[3].scale(3)
+
+    inputs = random_inputs([(1500, 136)] * 2 + [(1500, 72)] * 4, "float16")
+    wide = [x.astype(np.float32) for x in inputs]
+    expected = sum(c * wide[i // 2].T @ wide[2 + i] for i, c in enumerate([1, 2, -1, 3]))
+    program = record(total, inputs).compile(0, allow_tf32=True)
+    mark = _native.begin_trace(0)
+    result = run(program, inputs, expected.shape, "float32")
+    kernels = [event.name for event in _native.end_trace(0, mark) if event.is_kernel]
+    np.testing.assert_array_equal(result, expected)
+    assert kernels[0].startswith("product") and len(kernels) <= 3, kernels
+
+
+@slow_on_cpu
+@pytest.mark.parametrize("sizes", [(1028, 516), (516, 1028)])
+def test_large_operands_along_their_rows(sizes):
+    check_matmul(MatMul(*sizes, 2052, "TN"), "float32", lambda names: [""])
 
 
 def test_float32_is_exact_unless_tf32_is_allowed():

@@ -141,7 +141,12 @@ void DeclareTables(KernelWriter& kernel, const std::string& name, const Type& ty
 
 void DeclareMasks(KernelWriter& kernel, SkeletonWriter& skeleton, const ir::ChainNode& chain) {
   ir::Nodes words;
-  for (const auto& mask : chain.masks) words.push_back(mask.words);
+  int shared = 0;
+  for (const auto& mask : chain.masks) {
+    shared |= (ir::UnderViews(mask.words)->size < mask.words->size) << words.size();
+    words.push_back(mask.words);
+  }
+  skeleton.Offer("SHARED_MASKS", chain.reach ? shared : 0);
   DeclareTables(kernel, "mask_word", {"uint"}, words,
                 {chain.batch, chain.own_size(), CeilDiv(chain.passing_size(), 32)});
   DeclareTables(kernel, "reach", kInt, chain.reach ? ir::Nodes{chain.reach} : ir::Nodes{},

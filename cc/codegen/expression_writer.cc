@@ -148,8 +148,9 @@ std::string ExpressionWriter::Element(const Node* node, const Index& index,
   node = kernel_.Resolve(node);
   // The only element of a scalar is always there, as is that of the kernel's own head.
   if (node->size == 1 && (!guard.empty() || index.Key() != "0")) return Element(node, 0);
-  const bool is_defined =
-      (node->As<ir::ReduceNode>() || node->As<ir::ProductNode>()) && !kernel_.IsForeign(node);
+  const bool is_defined = (node->As<ir::ReduceNode>() || node->As<ir::ProductNode>() ||
+                           node->As<ir::ConvolutionNode>()) &&
+                          !kernel_.IsForeign(node);
   return Memoize(ElementKey(node, index, is_defined ? "" : guard), [&] {
     Ensure(!is_defined, "a kernel reads an element of its result that it doesn't compute");
     return Compute(node, index, guard);
@@ -163,7 +164,13 @@ std::string ExpressionWriter::Compute(const Node* node, const Index& index,
   const Type type = RegisterType(node->dtype);
   if (IsArgument(node)) return Let(type, FromBits(kernel_.ScalarBits(node), node->dtype));
   if (kernel_.IsForeign(node)) return Let(type, FromStorage(Load(node, index, guard), node->dtype));
-  if (node->As<ir::IotaNode>()) return Let(type, Spell(index));
+  if (node->As<ir::IotaNode>()) {
+    // The taps of a window are unrolled, so their numbers show in the source anyway.
+    const auto* reduce = kernel_.group().HeadAs<ir::ReduceNode>();
+    const bool is_tap =
+        reduce && reduce->is_window && node->size == reduce->length && index.terms.empty();
+    return Let(type, is_tap ? StrCat(index.constant) : Spell(index));
+  }
   if (node->As<ir::ConcatNode>()) return Concat(node, index, guard);
   if (node->As<ir::GatherNode>()) return Gather(node, index, guard);
   if (const auto* view = node->As<ir::ViewNode>()) {

@@ -8,6 +8,7 @@
 #include "cc/codegen/kernel_sources.h"
 #include "cc/ir/element.h"
 #include "cc/ir/graph.h"
+#include "cc/target/forms.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -22,6 +23,12 @@ void Append(Statements& statements, Statements more) {
 template <typename T>
 void AppendBytes(std::string& bytes, const std::vector<T>& values) {
   for (const T& value : values) bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+// A chip that has proven to multiply bfloat16 by PTX's instructions can round to it by one of them.
+std::string_view Conversions(const Target& target) {
+  const bool has_instruction = target.ProvenLocalBytes(MmaForm(), ir::DType::kBfloat16) > 0;
+  return has_instruction ? KernelSource("vendor/nvidia_bfloat16.cl") : "";
 }
 
 }  // namespace
@@ -147,6 +154,7 @@ Statements KernelWriter::Frame(const std::string& name, const Grid& grid) const 
           Alias{{StorageType(index), kIndex.name}},
           Alias{{StorageType(ir::UnsignedType(ir::SizeOf(index))), "uidx"}},
           Source{KernelSource("prelude.cl")},
+          Source{Conversions(target_)},
           Macro{"ENTRY", name},
           Macro{"GROUP_SIZE", StrCat(grid.group_size)},
           Macro{"TENSORS", StrCat(tensors_.size())},

@@ -11,6 +11,7 @@ KernelCode WriteMapKernel(KernelWriter& kernel);
 KernelCode WriteReduceKernel(KernelWriter& kernel);
 KernelCode WriteProductKernel(KernelWriter& kernel);
 KernelCode WriteStreamKernel(KernelWriter& kernel);
+KernelCode WriteStencilKernel(KernelWriter& kernel);
 KernelCode WriteChainKernel(KernelWriter& kernel);
 KernelCode WriteLoopKernel(KernelWriter& kernel);
 KernelCode WriteRoutineKernel(KernelWriter& kernel);

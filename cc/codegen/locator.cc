@@ -86,6 +86,17 @@ void WriteTerm(KernelWriter& kernel, ExpressionWriter& writer, const Separation:
   writer.Close();
 }
 
+// The pieces of a stack each pretend to lie at their place in the whole.
+Statements ReturnData(KernelWriter& kernel, const ir::Node* source) {
+  if (kernel.IsForeign(source)) return {Return{kernel.Tensor(source)}};
+  const ir::Nodes& pieces = source->operands;
+  std::string choice;
+  for (size_t i = 0; i + 1 < pieces.size(); ++i)
+    StrAppend(choice, "batch == ", i, " ? ", kernel.Tensor(pieces[i]), " : ");
+  return {Return{StrCat("(", choice, kernel.Tensor(pieces.back()), ") - batch * ",
+                        kernel.Size(pieces[0]->size))}};
+}
+
 }  // namespace
 
 void DeclareLocator(KernelWriter& kernel, const ProductOperand& operand, Access access,
@@ -126,7 +137,7 @@ void DeclareLocator(KernelWriter& kernel, const ProductOperand& operand, Access 
               {Return{separation.is_complete() ? follows : "false"}}});
   const Type data =
       StorageType(operand.source()->dtype).Pointer(Type::Space::kGlobal, /*writes=*/false);
-  writer.Add({Function{data, "data" + suffix, {}}, {Return{kernel.Tensor(operand.source())}}});
+  writer.Add({Function{data, "data" + suffix, {of_batch}}, ReturnData(kernel, operand.source())});
   kernel.Declare(writer.Take());
 }
 

@@ -16,7 +16,7 @@ namespace tf_opencl::compiler {
 //   Term k_term(KERNEL_PARAMETERS, idx k)
 //   bool locate(KERNEL_PARAMETERS, idx batch, Term row, Term k, idx* offset)
 //   bool follows(Term first, Term later, int distance)
-//   __global const STORED* data(KERNEL_PARAMETERS)
+//   __global const STORED* data(KERNEL_PARAMETERS, idx batch)
 //
 // `locate` finds a vector in `data`, or returns false for zeros, as it does beyond the last row or
 // the last k. The terms hold all the arithmetic that depends on one axis alone, so that it is done

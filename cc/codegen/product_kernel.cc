@@ -5,7 +5,7 @@
 
 #include "cc/base/arithmetic.h"
 #include "cc/base/strings.h"
-#include "cc/codegen/expression_writer.h"
+#include "cc/codegen/epilogue.h"
 #include "cc/codegen/kernels.h"
 #include "cc/codegen/locator.h"
 #include "cc/codegen/skeleton.h"
@@ -91,46 +91,30 @@ StoreShape OfferStores(SkeletonWriter& skeleton, const Group& group, const Probl
 }
 
 // The epilogue takes the results from (m, n) on, row by row. That first one must exist; later rows
-// need not. `plane` counts through the batch for each part of k. All loads come before all stores,
-// so that they are in flight together.
-void DeclareEpilogue(KernelWriter& kernel, StoreShape shape) {
-  const Group& group = kernel.group();
-  const ir::ProductNode& product = *group.HeadAs<ir::ProductNode>();
-  ExpressionWriter writer(kernel, shape.width);
+// need not. `plane` counts through the batch for each part of k.
+void DeclareEpilogue(Epilogue& epilogue, const ir::ProductNode& product, StoreShape shape) {
+  ExpressionWriter& writer =
+      epilogue.Open({{kIndex, "plane"}, {kIndex, "m"}, {kIndex, "n"}}, {"SUM"});
   IndexSpace& space = writer.space();
-  const Type sums = Type{"SUM"}.Pointer(Type::Space::kPrivate, /*writes=*/false);
-  writer.Open(Function{
-      kVoid, "epilogue", {{kIndex, "plane"}, {kIndex, "m"}, {kIndex, "n"}, {sums, "sums"}}});
   writer.Add(Definition{{kIndex, "column"}, StrCat("(uidx)n / ", shape.width)});
   const Index start =
       space.Variable("plane", product.parts * product.batch) * (product.m * product.n) +
       space.Variable("column", product.n / shape.width) * shape.width;
 
   if (product.m == 1) shape.rows = 1;  // Else all rows would get the same index.
+  std::vector<Epilogue::Row> rows = {{start + space.Variable("m", product.m) * product.n, ""}};
+  for (int row = 1; row < shape.rows; ++row) {
+    const std::string m = StrCat("m + ", row * shape.row_step);
+    const std::string nearest = writer.Let(kIndex, StrCat("min(", m, ", SIZE_M - 1)"));
+    rows.push_back({start + space.Variable(nearest, product.m) * product.n, m + " < SIZE_M"});
+  }
+  epilogue.Close(rows);
+}
 
-  // A row that doesn't exist reads what the last one does.
-  std::vector<Index> rows;
-  for (int row = 0; row < shape.rows; ++row) {
-    const std::string m =
-        row == 0 ? "m"
-                 : writer.Let(kIndex, StrCat("min(m + ", row * shape.row_step, ", SIZE_M - 1)"));
-    rows.push_back(start + space.Variable(m, product.m) * product.n);
-    for (int lane = 0; lane < shape.width; ++lane) {
-      writer.Define(group.head, rows.back() + lane,
-                    writer.Let(RegisterType(group.head->dtype),
-                               StrCat("sums[", row * shape.width + lane, "]")));
-    }
-    for (const ir::Node* node : group.stored) {
-      for (int lane = 0; lane < shape.width; ++lane) writer.Element(node, rows.back() + lane);
-    }
-  }
-  for (int row = 0; row < shape.rows; ++row) {
-    writer.Open(If{row == 0 ? "true" : StrCat("m + ", row * shape.row_step, " < SIZE_M")});
-    writer.Store(group.stored, rows[row], shape.width);
-    writer.Close();
-  }
-  writer.Close();
-  kernel.Declare(writer.Take());
+// The work-items that have the same columns of a tile.
+int TeamOf(const Tiling& tiling, StoreShape shape) {
+  if (!tiling.form->unit) return tiling.tile_m / tiling.subtile_m;
+  return std::min(tiling.GroupSize() / (tiling.width() / shape.width), shape.row_step);
 }
 
 void IncludeLoader(KernelWriter& kernel, SkeletonWriter& skeleton, const Tiling& tiling, int side,
@@ -173,14 +157,20 @@ KernelCode WriteProductKernel(KernelWriter& kernel) {
     }
   }
 
-  DeclareEpilogue(kernel, OfferStores(skeleton, kernel.group(), problem, tiling));
+  const StoreShape stores = OfferStores(skeleton, kernel.group(), problem, tiling);
+  Epilogue epilogue(kernel, skeleton, stores.width);
+  DeclareEpilogue(epilogue, problem.sizes, stores);
+  const int team = problem.summed_rows ? TeamOf(tiling, stores) : 0;
+  skeleton.Offer("TALLY_TEAM", team);
   skeleton.Include("product/tile");
   skeleton.IncludeLayout(form, tiling.LocalBytes(problem.dtype));
   for (int side : {left, right})
     IncludeLoader(kernel, skeleton, tiling, side, problem.access[side]);
   skeleton.Include(form.multiply);
-  const Grid grid{groups, tiling.GroupSize(), tiling.LocalBytes(problem.dtype),
-                  form.local_alignment};
+  const Grid grid{
+      groups, tiling.GroupSize(),
+      std::max(tiling.LocalBytes(problem.dtype), epilogue.TallyBytes(team, tiling.width())),
+      form.local_alignment};
   return skeleton.Finish("product", "compute_tile", "find_tile(KERNEL_ARGUMENTS, group)", form,
                          grid, tiling.resident);
 }

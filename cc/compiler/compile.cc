@@ -31,6 +31,7 @@ KernelCode Generate(const FusedGraph& graph, const Group& group, const Target& t
   if (group.HeadAs<ir::LoopNode>()) return WriteLoopKernel(kernel);
   if (group.HeadAs<ir::StreamNode>()) return WriteStreamKernel(kernel);
   if (group.HeadAs<ir::ProductNode>()) return WriteProductKernel(kernel);
+  if (group.HeadAs<ir::ConvolutionNode>()) return WriteStencilKernel(kernel);
   return group.head ? WriteReduceKernel(kernel) : WriteMapKernel(kernel);
 }
 
@@ -79,6 +80,9 @@ std::string DescribeSizes(const Group& group) {
   if (const auto* p = stream ? ProductsOf(stream->formula)[0]->As<ir::ProductNode>()
                              : group.HeadAs<ir::ProductNode>()) {
     return StrCat("batch ", p->batch, " m ", p->m, " n ", p->n, " k ", p->k, " parts ", p->parts);
+  }
+  if (const auto* c = group.HeadAs<ir::ConvolutionNode>()) {
+    return StrCat("image ", c->image(), " filter ", c->filter(), " output ", c->output());
   }
   if (const auto* r = group.HeadAs<ir::ReduceNode>()) {
     return StrCat(ir::Dims{r->outer, r->length, r->inner}, " parts ", r->parts);
@@ -134,7 +138,7 @@ Program Compile(const ir::Computation& computation, int num_inputs, const Target
                 const Observer& observer) {
   CheckTypes(computation, target.chip);
   const ir::Computation lowered = WithOwnRoots(RunPasses(computation, target, observer));
-  const FusedGraph graph = Fuse(lowered);
+  const FusedGraph graph = Fuse(lowered, target);
   Kernels kernels;
   std::map<int, std::shared_ptr<const Repetition>> repetitions;
   for (const Group& group : graph.groups) {

@@ -4,6 +4,9 @@
 
 #include "cc/ir/graph.h"
 #include "cc/passes/convolution/direct.h"
+#include "cc/passes/convolution/margins.h"
+#include "cc/passes/convolution/stencil.h"
+#include "cc/passes/convolution/thin.h"
 #include "cc/passes/convolution/winograd.h"
 #include "cc/passes/passes.h"
 #include "cc/schedule/product/choice.h"
@@ -59,12 +62,17 @@ const Node* Lower(const Node* node, const Target& target) {
 }  // namespace
 
 ir::Nodes ChooseConvolutions(const ir::Nodes& given, const Target& target) {
-  ir::Nodes roots = given;
-  // The input's gradient may be made of further convolutions.
+  ir::Nodes roots = target.is_gpu() ? AbsorbMargins(given) : given;
+  // A thin one, or the input's gradient, may be made of further convolutions.
   for (bool again = true; std::exchange(again, false);) {
     roots = ir::Rewrite(roots, [&](const Node* node) {
       const auto* convolution = node->As<ir::ConvolutionNode>();
-      if (!convolution) return node;
+      if (!convolution || convolution->parts > 1) return node;
+      if (const Node* stencils = AsStencils(node, target)) return stencils;
+      if (const Node* wider = AsWiderConvolution(node, target)) {
+        again = true;
+        return wider;
+      }
       again |= convolution->direction == Direction::kInput;
       return Lower(node, target);
     });

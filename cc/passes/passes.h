@@ -19,7 +19,9 @@ ir::Nodes MergeProducts(const ir::Nodes& roots, const Target& target);
 ir::Nodes MergeSums(const ir::Nodes& roots, const Target& target);
 ir::Nodes StreamProducts(const ir::Nodes& roots, const Target& target);
 ir::Nodes PadProducts(const ir::Nodes& roots, const Target& target);
+ir::Nodes BatchProducts(const ir::Nodes& roots, const Target& target);
 ir::Nodes SplitProducts(const ir::Nodes& roots, const Target& target);
+ir::Nodes SumInEpilogues(const ir::Nodes& roots, const Target& target);
 ir::Nodes SplitReductions(const ir::Nodes& roots, const Target& target);
 ir::Nodes SeparatePieces(const ir::Nodes& roots, const Target& target);
 

@@ -324,6 +324,45 @@ output %9
 )");
 }
 
+TEST_CASE("a depthwise convolution stays a node, and its filter's gradient comes in parts") {
+  const std::string after = After("choose_convolutions", "generic", R"(
+%x = input float32[1048576] slot=0 aligned
+%dy = input float32[1048576] slot=1 aligned
+%df = convolution float32[576] %x %dy direction=filter batch=16 channels=64 features=64 groups=64 window=([32,32],[3,3],[1,1],[1,1],[1,1],[32,32])
+output %df
+)");
+  CHECK(after.find("[32,32]) parts=") != after.npos);
+  CHECK(after.find("reduce float32[576] %2 reduction=sum") != after.npos);
+}
+
+TEST_CASE("products of one shape become a batch, unless one waits for the other") {
+  const std::string inputs = R"(
+%a = input float16[262144] slot=0 aligned
+%b = input float16[262144] slot=1 aligned
+%c = input float16[262144] slot=2 aligned
+%p = product float32[262144] %a %b batch=1 m=512 n=512 k=512
+%h = map float16[262144] %p op=cast
+)";
+  const auto after = [&](const std::string& left) {
+    const std::string second = "%q = product float32[262144] " + left + " %c batch=1 m=512 n=512 k=512";
+    return After("batch_products", "hopper", (inputs + second + "\noutput %h\noutput %q\n").c_str());
+  };
+  CHECK(after("%a").find("batch=2 m=512 n=512 k=512") != std::string::npos);
+  CHECK(after("%h").find("batch=2") == std::string::npos);
+}
+
+TEST_CASE("a sum down a product's columns gets a part for each tile") {
+  const std::string after = After("sum_in_epilogues", "hopper", R"(
+%a = input float16[4194304] slot=0 aligned
+%b = input float16[4096] slot=1 aligned
+%p = product float32[4194304] %a %b batch=1 m=65536 n=64 k=64
+%s = reduce float32[64] %p reduction=sum outer=1 length=65536 inner=64
+output %s
+)");
+  CHECK((after.find("length=65536 inner=64 parts=512") != after.npos ||
+         after.find("length=65536 inner=64 parts=1024") != after.npos));
+}
+
 TEST_CASE("a long k is cut into parts") {
   CHECK(After("split_products", "hopper", R"(
 %a = input float16[4194304] slot=0 aligned

@@ -17,7 +17,9 @@ const std::vector<Pass>& Pipeline() {
       {"merge_sums", MergeSums},
       {"stream_products", StreamProducts},
       {"pad_products", PadProducts},
+      {"batch_products", BatchProducts},
       {"split_products", SplitProducts},
+      {"sum_in_epilogues", SumInEpilogues},
       {"split_reductions", SplitReductions},
       {"separate_pieces", SeparatePieces},
   };

@@ -5,6 +5,8 @@
 
 #include "cc/ir/graph.h"
 #include "cc/ir/list.h"
+#include "cc/schedule/column_sums.h"
+#include "cc/schedule/product/operand.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -33,16 +35,17 @@ int OwnCost(const Node* node) {
 }
 
 bool IsAlwaysAnchor(const Node* node) {
-  if (node->Is(ir::MapOp::kCast) && Multiplies(node->operands[0])) {
+  if (node->Is(ir::MapOp::kCast) && MultipliesOrConvolves(node->operands[0])) {
     return node->bytes() <
            node->operands[0]->bytes();  // So that the narrow form is what is stored.
   }
-  return node->As<ir::ReduceNode>() || Multiplies(node) || node->HasResults() ||
+  return node->As<ir::ReduceNode>() || MultipliesOrConvolves(node) || node->HasResults() ||
          node->As<ir::ResultNode>() || node->As<ir::CopyNode>() || ir::IsAssembled(node);
 }
 
 bool MovesElements(const Node* node, size_t operand) {
   return node->As<ir::ViewNode>() || node->As<ir::ConcatNode>() ||
+         node->As<ir::ConvolutionNode>() ||
          (node->As<ir::GatherNode>() && (operand == 0 || node->As<ir::GatherNode>()->columns > 1));
 }
 
@@ -66,6 +69,7 @@ struct Demand {
   const Node* sink = nullptr;
   bool shared = false;
   int64_t expanded_to = 0;
+  bool feeds_stencil = false;  // Which has a copy of its expression for each load of a step.
 };
 
 std::vector<Demand> FindDemands(const ir::Nodes& nodes, const ir::Nodes& roots) {
@@ -88,11 +92,15 @@ std::vector<Demand> FindDemands(const ir::Nodes& nodes, const ir::Nodes& roots) 
         demand.expanded_to = std::max(demand.expanded_to, own.expanded_to);
       }
       demand.in_memory |= node->HasResults() || node->As<ir::StreamNode>();
+      demand.feeds_stencil |=
+          node->As<ir::ConvolutionNode>() || (own.feeds_stencil && node->As<ir::ViewNode>());
       if (node->As<ir::ProductNode>()) {
         // A tile loader follows views, but computes nothing.
         while (operand->As<ir::ViewNode>() && PadsWithZeros(operand))
           operand = operand->operands[0];
-        demands[operand->id].in_memory = true;
+        const bool is_stacked = ProductOperand(node, i, operand).IsStacked();
+        for (const Node* source : is_stacked ? operand->operands : ir::Nodes{operand})
+          demands[source->id].in_memory = true;
       }
     }
   }
@@ -114,12 +122,27 @@ int64_t StreamedBytes(const Node* node, const Expression& expression) {
   return bytes;
 }
 
+// Whether an epilogue could store the node in place of its product, which nothing else reads.
+bool ReplacesProduct(const Node* node, const Expression& expression,
+                     const std::vector<Demand>& demands) {
+  const auto is_large = [&](const Read& read) { return read.source->size >= node->size; };
+  const auto large = std::find_if(expression.reads.begin(), expression.reads.end(), is_large);
+  if (large == expression.reads.end() || std::any_of(large + 1, expression.reads.end(), is_large))
+    return false;
+  const Node* source = large->source;
+  const Demand& demand = demands[source->id];
+  return large->lines_up() && !demand.shared && !demand.in_memory &&
+         node->bytes() <= source->bytes() &&
+         MultipliesOrConvolves(source->Is(ir::MapOp::kCast) ? source->operands[0] : source);
+}
+
 bool IsWorthAnchoring(const Node* node, const Expression& expression, const Demand& demand) {
   // Storing sliding windows or a broadcast would take far more memory than their source.
   const bool is_expanded = node->As<ir::ViewNode>() && Expands(node, 0);
   if (expression.depth > kMaxDepth && !is_expanded) return true;
   if (node->As<ir::ViewNode>() || node->As<ir::IotaNode>()) return false;
   if (expression.cost > kMaxCost || expression.reads.size() > kMaxReads) return true;
+  if (demand.feeds_stencil && expression.cost > kCheap) return true;
   if (demand.shared) {
     // The margin admits broadcast operands, such as a scale for each channel.
     const bool reads_more = StreamedBytes(node, expression) > node->bytes() * 3 / 2;
@@ -178,7 +201,8 @@ Anchors::Anchors(const ir::Nodes& roots) {
     for (const auto& [id, cost] : own_costs) expression.cost += cost;
 
     const Demand& demand = demands[node->id];
-    if (demand.in_memory || IsAlwaysAnchor(node) || IsWorthAnchoring(node, expression, demand)) {
+    if (demand.in_memory || IsAlwaysAnchor(node) || IsWorthAnchoring(node, expression, demand) ||
+        (demand.shared && ReplacesProduct(node, expression, demands))) {
       is_anchor_[node->id] = true;
       list_.push_back(node);
     }

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "cc/ir/graph.h"
+#include "cc/schedule/column_sums.h"
 #include "cc/schedule/dependencies.h"
 #include "cc/schedule/reduce_layout.h"
 #include "cc/schedule/stream/formula.h"
@@ -40,7 +41,7 @@ bool ReducesRearranged(const Node* anchor, const Read& read) {
 }
 
 bool OpensGroup(const Node* anchor) {
-  return Multiplies(anchor) || anchor->HasResults() || ir::IsAssembled(anchor);
+  return MultipliesOrConvolves(anchor) || anchor->HasResults() || ir::IsAssembled(anchor);
 }
 
 bool HasSiblings(const Node* node) {
@@ -50,8 +51,8 @@ bool HasSiblings(const Node* node) {
 
 class Fuser {
  public:
-  explicit Fuser(const ir::Computation& computation)
-      : graph_{Anchors(computation.Roots()), computation.is_repeated} {
+  Fuser(const ir::Computation& computation, const Target& target)
+      : target_(target), graph_{Anchors(computation.Roots()), computation.is_repeated} {
     for (const auto& update : computation.updates) new_values_.insert(update.value);
     for (const Node* anchor : graph_.anchors.list()) Place(anchor);
     for (const Node* root : computation.Roots()) needed_.insert(root);
@@ -149,12 +150,14 @@ class Fuser {
 
   bool Fits(const Node* anchor, const Group& group) const {
     const auto* reduce = anchor->As<ir::ReduceNode>();
-    if (group.head && Multiplies(group.head)) {
-      const auto* product = group.HeadAs<ir::ProductNode>();
+    if (group.head && MultipliesOrConvolves(group.head)) {
+      if (reduce)
+        return reduce->parts > 1 && reduce->parts == PartsInEpilogue(anchor, group.head, target_);
+      const bool is_stream = group.HeadAs<ir::StreamNode>();
       // A copy would keep a stream from sharing its launch with those that have none.
-      if (!product && anchor->As<ir::CopyNode>() && HasSiblings(group.head)) return false;
+      if (is_stream && anchor->As<ir::CopyNode>() && HasSiblings(group.head)) return false;
       // Updates do better in one launch for all variables than in each product's epilogue.
-      return !reduce && (!product || product->parts == 1) && anchor->size == group.size &&
+      return (is_stream || HasEpilogue(group.head)) && anchor->size == group.size &&
              !new_values_.count(anchor);
     }
     if (const auto* lead = group.HeadAs<ir::ReduceNode>()) {
@@ -168,11 +171,13 @@ class Fuser {
     const Group& group = graph_.groups[id];
     const Expression& expression = graph_.anchors.ExpressionOf(anchor);
     const Load& load = loads_[id];
-    const int max_cost = group.HeadAs<ir::ProductNode>() ? kMaxEpilogueCost : kMaxCost;
+    const bool is_epilogue = group.head && HasEpilogue(group.head);
+    const int max_cost = is_epilogue ? kMaxEpilogueCost : kMaxCost;
+    const int max_reductions = is_epilogue ? kMaxColumnSums : kMaxReductions;
     if (!Fits(anchor, group) || group.members.size() >= kMaxMembers ||
         load.reads + expression.reads.size() > kMaxReads ||
         load.cost + expression.cost > max_cost ||
-        (anchor->As<ir::ReduceNode>() && load.reductions >= kMaxReductions)) {
+        (anchor->As<ir::ReduceNode>() && load.reductions >= max_reductions)) {
       return false;
     }
     const auto* reduce = group.HeadAs<ir::ReduceNode>();
@@ -202,7 +207,7 @@ class Fuser {
     for (const Read& read : expression.reads) {
       const int source = GroupOf(read.source);
       // A loader takes its operands from memory, whatever its index.
-      const bool lines_up = read.lines_up() && !Multiplies(anchor);
+      const bool lines_up = read.lines_up() && !MultipliesOrConvolves(anchor);
       if (source == id) {
         group.has_passes |= !lines_up;
         continue;
@@ -249,6 +254,7 @@ class Fuser {
     bool lines_up;
   };
 
+  const Target& target_;
   FusedGraph graph_;
   Dependencies order_;
   std::vector<Load> loads_;
@@ -277,6 +283,8 @@ ir::Computation WithOwnRoots(ir::Computation computation) {
   return computation;
 }
 
-FusedGraph Fuse(const ir::Computation& computation) { return Fuser(computation).Finish(); }
+FusedGraph Fuse(const ir::Computation& computation, const Target& target) {
+  return Fuser(computation, target).Finish();
+}
 
 }  // namespace tf_opencl::compiler

@@ -5,6 +5,7 @@
 
 #include "cc/ir/computation.h"
 #include "cc/schedule/group.h"
+#include "cc/target/target.h"
 
 namespace tf_opencl::compiler {
 
@@ -12,7 +13,7 @@ namespace tf_opencl::compiler {
 ir::Computation WithOwnRoots(ir::Computation computation);
 
 // Takes a result of that.
-FusedGraph Fuse(const ir::Computation& computation);
+FusedGraph Fuse(const ir::Computation& computation, const Target& target);
 
 }  // namespace tf_opencl::compiler
 

@@ -9,22 +9,32 @@
 //
 // Parameters: BAND_MATRICES, DEPTH, HAS_REACH, HAS_SOFTMAX, INNER, IS_RAGGED, ITEM_ROWS, LARGEST,
 //   LOG_TOTAL, MASKS, OUTER, OVER_BAND_MATRICES, OVER_OWN_TILES, OWNS_KEYS, OWN_SIZE, OWN_TILES,
-//   PASSING_SIZE, REACH_BLOCK, TEAM, TILE_M, TILE_N
+//   PASSING_SIZE, REACH_BLOCK, SHARED_MASKS, TEAM, TILE_M, TILE_N
 
 #define OUTPUT_SUMS AT(0, OUTPUT_PAIRS)
 
 // Formulas are asked only about positions that exist. Beyond the end the result is `outside`.
-#define APPLY(formula, given, results, count, outside)                                     \
+#define APPLY_MASKED(formula, given, results, count, outside, ones)                        \
   EACH(pair, PAIRS) EACH(row, ITEM_ROWS) {                                                 \
     const idx number = first / 2 + pair_number(pair);                                      \
     uint bits[MASKS + 1];                                                                  \
     EACH(i, MASKS) bits[i] = masks[i][row] >> 2 * (pair_number(pair) - pair_number(0));    \
+    EACH(i, MASKS) bits[i] |= -((ones) >> i & 1);                                          \
     formula(KERNEL_ARGUMENTS, batch, rows[row],                                            \
             IS_RAGGED ? min(number, (PASSING_SIZE - 1) / 2) : number, given + AT(row, pair), \
             bits, results + AT(row, pair));                                                \
     EACH(i, IS_RAGGED * (count)) EACH(lane, 2) {                                           \
       if (2 * number + lane >= PASSING_SIZE) results[i * SCORES + AT(row, pair) + lane] = outside; \
     }                                                                                      \
+  }
+
+// SHARED_MASKS has a bit for each mask that several matrices have in common. Such a mask is true in
+// most steps that are taken, and those get formulas without it.
+#define APPLY(formula, given, results, count, outside)                  \
+  if (SHARED_MASKS != 0 && is_clear) {                                  \
+    APPLY_MASKED(formula, given, results, count, outside, SHARED_MASKS) \
+  } else {                                                              \
+    APPLY_MASKED(formula, given, results, count, outside, 0)            \
   }
 
 #if HAS_SOFTMAX
@@ -56,12 +66,14 @@ INLINE void advance_softmax(Tiles* tiles, float* logits, float* largest, float* 
 #error A step has more bits than a number.
 #endif
 
-// A row's bits in the step at `first`, from the work-item's first pair on.
-INLINE ulong load_bits(KERNEL_PARAMETERS, idx batch, idx row, uidx first, int which) {
+// A row's bits in the step at `first`, from the work-item's first pair on. The sign fills them up,
+// so they are -1 if all are set.
+INLINE long load_bits(KERNEL_PARAMETERS, idx batch, idx row, uidx first, int which) {
   const uint low = mask_word(KERNEL_ARGUMENTS, batch, row, first / 32, which);
-  if (TILE_N <= 32) return low >> (first % 32 + 2 * pair_number(0));
+  if (TILE_N <= 32) return as_int(low) >> (first % 32 + 2 * pair_number(0));
   const idx next = IS_RAGGED ? min(first + 32, (uidx)PASSING_SIZE - 1) / 32 : first / 32 + 1;
-  return upsample(mask_word(KERNEL_ARGUMENTS, batch, row, next, which), low) >> 2 * pair_number(0);
+  const int high = mask_word(KERNEL_ARGUMENTS, batch, row, next, which);
+  return upsample(high, low) >> 2 * pair_number(0);
 }
 
 // Narrows the stretch to the steps that have weights. Where none has, one is still taken.
@@ -99,11 +111,13 @@ INLINE void compute_chain(KERNEL_PARAMETERS, idx group, __local uchar* memory) {
 #pragma unroll 1
   do {
     float scores[INNER * SCORES], weights[OUTER * SCORES];
-    ulong masks[MASKS + 1][ITEM_ROWS];
+    long masks[MASKS + 1][ITEM_ROWS];
     EACH(i, MASKS) EACH(row, ITEM_ROWS) {
       masks[i][row] = load_bits(KERNEL_ARGUMENTS, batch, rows[row], first, i);
     }
     multiply_inner(KERNEL_ARGUMENTS, &tiles, batch, rows, first, scores);
+    bool is_clear = true;
+    EACH(i, MASKS) EACH(row, ITEM_ROWS) is_clear &= !(SHARED_MASKS >> i & 1) | (masks[i][row] == -1);
 #if HAS_SOFTMAX
     float logits[SCORES];
     APPLY(compute_logits, scores, logits, 1, -INFINITY)

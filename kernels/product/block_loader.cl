@@ -38,7 +38,7 @@ INLINE void FN(fetch)(KERNEL_PARAMETERS, Tile tile, idx first_k, FN(Load) * load
       const bool exists = FN(locate)(KERNEL_ARGUMENTS, tile.batch, row,
                                      FN(k_term)(KERNEL_ARGUMENTS, first_k + corner.y + i), &offset);
       load->pieces[turn][i] =
-          load_piece(FN(data)(KERNEL_ARGUMENTS) + offset, WIDTH, FN(has_turn)(turn) & exists);
+          load_piece(FN(data)(KERNEL_ARGUMENTS, tile.batch) + offset, WIDTH, FN(has_turn)(turn) & exists);
     }
   }
 }

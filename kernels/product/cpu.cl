@@ -48,8 +48,9 @@ static __attribute__((noinline, min_vector_width(8 * sizeof(Lanes)))) void compu
   ROLLED for (int m = 0; m < height; ++m) {
 #pragma clang loop unroll(disable) interleave(disable)
     for (int n = 0; n < width; ++n) {
+      Tally unused;
       epilogue(KERNEL_ARGUMENTS, tile.plane, tile.row_a + m, tile.row_b + n,
-               (SUM*)(sums + m * PITCH) + n);
+               (SUM*)(sums + m * PITCH) + n, &unused);
     }
   }
 }

@@ -52,7 +52,7 @@ INLINE void FN(pack)(KERNEL_PARAMETERS, Tile tile, idx first_k, int rows, int de
       const bool valid = FN(locate)(KERNEL_ARGUMENTS, tile.batch, ALONG_K ? line : starts[run],
                                     ALONG_K ? starts[run] : line, &offset);
       FN(copy_run)(to + (ALONG_K ? i : start) * FN(row_pitch) + (ALONG_K ? start : i) * FN(k_pitch),
-                   FN(data)(KERNEL_ARGUMENTS) + offset, valid, ends[run] - start);
+                   FN(data)(KERNEL_ARGUMENTS, tile.batch) + offset, valid, ends[run] - start);
     }
   }
 }

@@ -2,8 +2,8 @@
 // that several are on their way while one is multiplied. At the end the sums pass through the same
 // memory, from which the epilogue takes them in whole rows.
 //
-// Parameters: EXIT_UNTIL_EDITED, STAGES, STORE_ROWS, STORE_WIDTH, TILE_K, TILE_M, TILE_N,
-//   TRANSPOSED, UNITS_READ_LOCAL_MEMORY
+// Parameters: COLUMN_SUMS, EXIT_UNTIL_EDITED, STAGES, STORE_ROWS, STORE_WIDTH, TALLY_TEAM, TILE_K,
+//   TILE_M, TILE_N, TRANSPOSED, UNITS_READ_LOCAL_MEMORY
 
 #define STAGE_BYTES ((TILE_M + TILE_N) * LINE_BYTES)
 #define B_BYTE (TILE_M * LINE_BYTES)
@@ -46,12 +46,16 @@ INLINE void spill_sums(const float* sums, __local float* rows) {
   }
 }
 
-// Each call of the epilogue takes rows that are spread evenly over the tile.
-INLINE void store_rows(KERNEL_PARAMETERS, Tile tile, __local const float* rows) {
+// Each call of the epilogue takes rows that are spread evenly over the tile. For column sums, a
+// work-item must keep to its columns.
+INLINE void store_rows(KERNEL_PARAMETERS, Tile tile, __local float* rows) {
   const uint per_row = RESULT_COLUMNS / STORE_WIDTH, row_step = RESULT_ROWS / STORE_ROWS;
+  const uint workers = COLUMN_SUMS ? TALLY_TEAM * per_row : GROUP_SIZE;
+  Tally tally;
+  clear_tally(&tally);
 #pragma unroll 1
-  for (uint piece = item_id(); piece < row_step * per_row; piece += GROUP_SIZE) {
-    const uint row = piece / per_row, column = piece % per_row * STORE_WIDTH;
+  for (uint piece = item_id(); item_id() < workers && piece < row_step * per_row; piece += workers) {
+    const uint row = piece / per_row, column = (workers % per_row ? piece : item_id()) % per_row * STORE_WIDTH;
     float sums[STORE_ROWS * STORE_WIDTH];
 #pragma unroll
     for (uint i = 0; i < STORE_ROWS * STORE_WIDTH; i += STORE_WIDTH == 1 ? 1 : 4) {
@@ -63,8 +67,17 @@ INLINE void store_rows(KERNEL_PARAMETERS, Tile tile, __local const float* rows) 
         vstore4(*(__local const float4*)from, 0, sums + i);
       }
     }
-    store_in_tile(KERNEL_ARGUMENTS, tile, row, column, sums);
+    tally_in_tile(KERNEL_ARGUMENTS, tile, row, column, sums, &tally);
   }
+#if COLUMN_SUMS
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (item_id() < workers) {
+    deposit_tally(&tally, rows, item_id() / per_row, TALLY_TEAM, item_id() % per_row * STORE_WIDTH,
+                  RESULT_COLUMNS);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  store_totals_of_tile(KERNEL_ARGUMENTS, tile, rows);
+#endif
 }
 
 INLINE uint next_stage(uint byte) {
@@ -109,5 +122,5 @@ INLINE void compute_tile(KERNEL_PARAMETERS, Tile tile, __local uchar* memory) {
   barrier(CLK_LOCAL_MEM_FENCE);
   spill_sums(sums, (__local float*)memory);
   barrier(CLK_LOCAL_MEM_FENCE);
-  store_rows(KERNEL_ARGUMENTS, tile, (__local const float*)memory);
+  store_rows(KERNEL_ARGUMENTS, tile, (__local float*)memory);
 }

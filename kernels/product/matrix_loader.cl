@@ -89,7 +89,7 @@ INLINE void FN(start_loading)(KERNEL_PARAMETERS, Tile tile, const FN(Route) * ro
       const FN(Term) k = FN(k_term)(KERNEL_ARGUMENTS, first_k + route->ks[turn] + i);
       idx offset;
       const bool valid = FN(locate)(KERNEL_ARGUMENTS, tile.batch, row, k, &offset);
-      start_copy(stage + route->places[turn][i], FN(data)(KERNEL_ARGUMENTS) + offset, valid,
+      start_copy(stage + route->places[turn][i], FN(data)(KERNEL_ARGUMENTS, tile.batch) + offset, valid,
                  WIDTH * sizeof(STORED));
     }
   }

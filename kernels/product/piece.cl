@@ -38,7 +38,7 @@ INLINE FN(Piece) FN(load_piece)(KERNEL_PARAMETERS, Tile tile, bool is_wanted, id
                                  FN(k_term)(KERNEL_ARGUMENTS, k), &offset);
   FN(Piece) piece;
   piece.whole = 0;
-  __global const STORED* from = FN(data)(KERNEL_ARGUMENTS) + offset;
+  __global const STORED* from = FN(data)(KERNEL_ARGUMENTS, tile.batch) + offset;
   if (is_wanted & exists) piece.whole = ((__global const FN(Piece)*)from)->whole;
   return piece;
 }

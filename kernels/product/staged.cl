@@ -1,7 +1,7 @@
 // Two buffers in local memory take turns, with one barrier for each step of k. The form brings
 // Sums, the functions that clear, multiply and store them, and the vector of Factors that it reads.
 //
-// Parameters: SUM, TILE_K
+// Parameters: COLUMN_SUMS, SUM, TILE_K
 
 INLINE void compute_tile(KERNEL_PARAMETERS, Tile tile, __local uchar* memory) {
   Sums sums;
@@ -25,5 +25,9 @@ INLINE void compute_tile(KERNEL_PARAMETERS, Tile tile, __local uchar* memory) {
     barrier(CLK_LOCAL_MEM_FENCE);
     multiply(&sums, (__local const Factors*)a, (__local const Factors*)b);
   } while (k < tile.end_k);
+#if COLUMN_SUMS
+  store_with_totals(KERNEL_ARGUMENTS, tile, &sums, (__local float*)memory);
+#else
   store_subtile(KERNEL_ARGUMENTS, tile, &sums);
+#endif
 }

@@ -1,7 +1,8 @@
 // A work-item's sums, in the forms that have no matrix units. Its SUBTILE_M x SUBTILE_N are 4 x 4
 // blocks spread evenly over the tile, so that neighbours read neighbouring vectors.
 //
-// Parameters: EPILOGUE_IS_SHORT, STORE_ROWS, STORE_WIDTH, SUBTILE_M, SUBTILE_N, SUM, TILE_M, TILE_N
+// Parameters: COLUMN_SUMS, EPILOGUE_IS_SHORT, STORE_ROWS, STORE_WIDTH, SUBTILE_M, SUBTILE_N, SUM,
+//   TILE_M, TILE_N
 
 #define ITEMS_DOWN (TILE_M / SUBTILE_M)
 #define ITEMS_ACROSS (TILE_N / SUBTILE_N)
@@ -38,8 +39,8 @@ INLINE uint store_row(uint store) { return store / (SUBTILE_N / STORE_WIDTH) * S
 INLINE uint store_column(uint store) { return store % (SUBTILE_N / STORE_WIDTH) * STORE_WIDTH; }
 
 // A long epilogue gets a rolled loop. The sums queue up for it, since indexing them by its counter
-// would send them through memory.
-INLINE void store_subtile(KERNEL_PARAMETERS, Tile tile, Sums* sums) {
+// would send them through memory. So do the tallies, of which each four columns have one.
+INLINE void tally_subtile(KERNEL_PARAMETERS, Tile tile, Sums* sums, Tally* tallies) {
   SUM queue[STORES * STORE_SUMS];
 #pragma unroll
   for (uint e = 0; e < STORES * STORE_SUMS; ++e) {
@@ -54,12 +55,40 @@ INLINE void store_subtile(KERNEL_PARAMETERS, Tile tile, Sums* sums) {
 #endif
   for (uint store = 0; store < STORES; ++store) {
     const uint i = store_row(store), j = store_column(store);
-    store_in_tile(KERNEL_ARGUMENTS, tile, (i / 4 * ITEMS_DOWN + item_row()) * 4 + i % 4,
+    tally_in_tile(KERNEL_ARGUMENTS, tile, (i / 4 * ITEMS_DOWN + item_row()) * 4 + i % 4,
                   (j / 4 * ITEMS_ACROSS + item_column()) * 4 + j % 4,
-                  queue + (EPILOGUE_IS_SHORT ? store * STORE_SUMS : 0));
+                  queue + (EPILOGUE_IS_SHORT ? store * STORE_SUMS : 0), tallies);
+#if COLUMN_SUMS
+    const Tally latest = tallies[0];
+#pragma unroll
+    for (uint e = 1; e < SUBTILE_N / 4; ++e) tallies[e - 1] = tallies[e];
+    tallies[SUBTILE_N / 4 - 1] = latest;
+#endif
 #if !EPILOGUE_IS_SHORT
 #pragma unroll
     for (uint e = STORE_SUMS; e < STORES * STORE_SUMS; ++e) queue[e - STORE_SUMS] = queue[e];
 #endif
   }
 }
+
+INLINE void store_subtile(KERNEL_PARAMETERS, Tile tile, Sums* sums) {
+  Tally unused[SUBTILE_N / 4];
+  tally_subtile(KERNEL_ARGUMENTS, tile, sums, unused);
+}
+
+#if COLUMN_SUMS
+INLINE void store_with_totals(KERNEL_PARAMETERS, Tile tile, Sums* sums, __local float* memory) {
+  Tally tallies[SUBTILE_N / 4];
+#pragma unroll
+  for (uint j = 0; j < SUBTILE_N / 4; ++j) clear_tally(&tallies[j]);
+  tally_subtile(KERNEL_ARGUMENTS, tile, sums, tallies);
+  barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+  for (uint j = 0; j < SUBTILE_N / 4; ++j) {
+    deposit_tally(&tallies[j], memory, item_row(), ITEMS_DOWN, (j * ITEMS_ACROSS + item_column()) * 4,
+                  TILE_N);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  store_totals_of_tile(KERNEL_ARGUMENTS, tile, memory);
+}
+#endif

@@ -7,8 +7,9 @@
 // is the transpose of the result's. FN gives a name to each operand's copy of a loader. The compiler
 // writes the epilogue, and the functions of cc/codegen/locator.h.
 //
-// Parameters: BANDS, BAND_TILES, BATCHES, K_PER_PART, OVER_BANDS, OVER_BAND_TILES, OVER_BATCHES,
-//   OVER_TILES_DOWN, SIZE_K, SIZE_M, SIZE_N, SUM, TILES_DOWN, TILE_M, TILE_N, TRANSPOSED
+// Parameters: BANDS, BAND_TILES, BATCHES, COLUMN_SUMS, K_PER_PART, OVER_BANDS, OVER_BAND_TILES,
+//   OVER_BATCHES, OVER_TILES_DOWN, SIZE_K, SIZE_M, SIZE_N, SUM, TALLY_TEAM, TILES_DOWN, TILE_M,
+//   TILE_N, TRANSPOSED
 
 #pragma OPENCL FP_CONTRACT ON
 
@@ -42,11 +43,26 @@ INLINE Tile find_tile(KERNEL_PARAMETERS, idx group) {
 }
 
 // Hands the sums at (m, n) of the result's tile to the epilogue, unless they lie beyond its edge.
-INLINE void store_in_tile(KERNEL_PARAMETERS, Tile tile, idx m, idx n, const SUM* sums) {
+INLINE void tally_in_tile(KERNEL_PARAMETERS, Tile tile, idx m, idx n, const SUM* sums, Tally* tally) {
   m += TRANSPOSED ? tile.row_b : tile.row_a;
   n += TRANSPOSED ? tile.row_a : tile.row_b;
-  if (m < SIZE_M && n < SIZE_N) epilogue(KERNEL_ARGUMENTS, tile.plane, m, n, sums);
+  if (m < SIZE_M && n < SIZE_N) epilogue(KERNEL_ARGUMENTS, tile.plane, m, n, sums, tally);
 }
+
+// The same, for a form that takes no column sums.
+INLINE void store_in_tile(KERNEL_PARAMETERS, Tile tile, idx m, idx n, const SUM* sums) {
+  Tally unused;
+  tally_in_tile(KERNEL_ARGUMENTS, tile, m, n, sums, &unused);
+}
+
+#if COLUMN_SUMS
+// Call once each of the TALLY_TEAM work-items that have a column has deposited its tally.
+INLINE void store_totals_of_tile(KERNEL_PARAMETERS, Tile tile, __local const float* memory) {
+  const uidx row = tile.plane * SIZE_M + (TRANSPOSED ? tile.row_b : tile.row_a);
+  store_totals(KERNEL_ARGUMENTS, memory, TALLY_TEAM, TRANSPOSED ? TILE_M : TILE_N,
+               row / (TRANSPOSED ? TILE_N : TILE_M), TRANSPOSED ? tile.row_a : tile.row_b, SIZE_N);
+}
+#endif
 
 // Keeps a loop as it is written, where unrolling or vectorising it would only slow the build.
 #define ROLLED _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")

@@ -1,10 +1,16 @@
 // Transposes matrices of bits, whose rows are whole words. An item is a block of 32 x 32 bits.
+// Neighbouring items cover PATCH x PATCH blocks, and so share lines of the cache on both sides.
 
 void transpose_bits(long item, __global const uint* input, __global uint* output, long rows,
                     long columns) {
   const int words_down = (rows + 31) / 32, words_across = (columns + 31) / 32;
-  const long strip = (uidx)item / words_down, matrix = (uidx)strip / words_across;
-  const int top = (item - strip * words_down) * 32, left = (strip - matrix * words_across) * 32;
+  const uidx patches_across = (words_across + PATCH - 1) / PATCH;
+  const uidx patches = patches_across * ((words_down + PATCH - 1) / PATCH);
+  const long matrix = (uidx)item / (PATCH * PATCH) / patches;
+  const uidx patch = (uidx)item / (PATCH * PATCH) % patches;
+  const int top = (patch / patches_across * PATCH + (uidx)item % PATCH) * 32;
+  const int left = (patch % patches_across * PATCH + (uidx)item / PATCH % PATCH) * 32;
+  if (top >= rows || left >= columns) return;
   input += matrix * rows * words_across + left / 32;
   output += (matrix * columns + left) * words_down + top / 32;
 

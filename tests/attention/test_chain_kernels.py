@@ -26,7 +26,9 @@ def record(inputs):
     dtype = inputs[0].dtype.name
     recording = _native.Recording()
     lazy = [recording.input(x.dtype.name, x.shape) for x in inputs]
-    values = Attention(*inputs[0].shape, backward=len(inputs) > 3).record_all(lazy[:4], dtype, *lazy[4:])
+    values = Attention(*inputs[0].shape, backward=len(inputs) > 3).record_all(
+        lazy[:4], dtype, *lazy[4:]
+    )
     return [x.cast(dtype) for x in values]
 
 

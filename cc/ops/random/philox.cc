@@ -73,13 +73,9 @@ Value UniformInt(const Stream& stream, const Dims& shape, const Value& low, cons
 }
 
 Value Uniform(const Stream& stream, const Dims& shape, DType dtype) {
-  if (!IsHalf(dtype)) return Draw("uniform", stream, shape, dtype);
-  // The lowest bits become the fraction of a number in [1, 2).
-  constexpr int kFloatBits = 23, kOne = 0x3F800000;
-  const int bits = dtype == DType::kFloat16 ? 10 : 7;
-  const Value fraction =
-      (Bits(stream, shape, DType::kUint32) << (kFloatBits - bits)) & ((1 << kFloatBits) - 1);
-  return Bitcast(fraction | kOne, DType::kFloat32) - 1;
+  if (dtype == DType::kFloat64) return Draw("uniform", stream, shape, dtype);
+  const int steps = 1 << (dtype == DType::kFloat32 ? 23 : dtype == DType::kFloat16 ? 10 : 7);
+  return Cast(Bits(stream, shape, DType::kUint32) & (steps - 1), DType::kFloat32) * (1.0 / steps);
 }
 
 Value Normal(const Stream& stream, const Dims& shape, DType dtype) {

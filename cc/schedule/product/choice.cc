@@ -132,4 +132,17 @@ Tiling ChooseTiling(const Problem& problem, const Target& target, bool may_split
   Fail(Code::kInternal, "tf_opencl: there is no tiling for the product ", problem.Key());
 }
 
+int RowsOfColumnSums(Problem problem, const Target& target) {
+  constexpr int kLeastCost = 6;
+  problem.epilogue_cost = kLeastCost;
+  const Tiling best = ChooseTiling(problem, target, /*may_split=*/false);
+  if (!SumsColumns(*best.form) || problem.sizes.n % 4 != 0) return 0;
+  std::vector<Tiling> ranked = Rank(*best.form, problem, target, /*may_split=*/false);
+  ranked.insert(ranked.begin(), best);
+  for (const Tiling& tiling : ranked) {
+    if (problem.sizes.m % tiling.height() == 0) return tiling.height();
+  }
+  return 0;
+}
+
 }  // namespace tf_opencl::compiler

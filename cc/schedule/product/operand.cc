@@ -22,6 +22,19 @@ Position ProductOperand::Locate(IndexSpace& space, const Index& batch, const Ind
   return position;
 }
 
+bool ProductOperand::IsStacked() const {
+  const auto* concat = source_->As<ir::ConcatNode>();
+  const int64_t count = source_->operands.size();
+  if (!concat || concat->rows > 1 || concat->in_place || count != product().batch) return false;
+  for (const ir::Node* piece : source_->operands) {
+    if (piece->size * count != source_->size || piece->As<ir::ViewNode>()) return false;
+  }
+  IndexSpace space;
+  const Index batch = space.Variable("batch", count), row = space.Variable("row", rows());
+  const Position position = Locate(space, batch, row, space.Variable("k", product().k));
+  return space.Divide(position.index, source_->size / count).Key() == batch.Key();
+}
+
 Access ProductOperand::FindAccess(int max_width) const {
   for (int width = max_width; width > 1; width /= 2) {
     for (bool along_k : {true, false}) {

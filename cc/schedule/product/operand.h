@@ -28,6 +28,9 @@ class ProductOperand {
   const ir::Node* source() const { return source_; }
   int64_t rows() const { return side_ ? product().n : product().m; }
 
+  // Whether the source is a concatenation with a piece for each matrix of the batch. A loader can
+  // then read the pieces where they are.
+  bool IsStacked() const;
   // The place in the source.
   Position Locate(IndexSpace& space, const Index& batch, const Index& row, const Index& k) const;
   // The widest vectors of up to `max_width` elements, a power of two. Failing those, single

@@ -27,7 +27,14 @@ Access AccessOf(const ProductOperand& operand, bool is_aligned, const Target& ta
 }
 
 void NoteEpilogue(const FusedGraph& graph, const Group& group, Problem& problem) {
-  std::set<const Node*> moved(group.stored.begin(), group.stored.end());
+  std::set<const Node*> moved;
+  for (const Node* node : group.stored) {
+    if (const auto* sum = node->As<ir::ReduceNode>()) {
+      problem.summed_rows = sum->length / sum->parts;
+    } else {
+      moved.insert(node);
+    }
+  }
   for (const Node* member : group.members) {
     if (member == group.head || !graph.anchors.Contains(member)) continue;
     const Expression& expression = graph.anchors.ExpressionOf(member);
@@ -38,7 +45,7 @@ void NoteEpilogue(const FusedGraph& graph, const Group& group, Problem& problem)
     }
   }
   for (const Node* node : moved) problem.epilogue_bytes += ir::SizeOf(node->dtype);
-  problem.epilogue_bytes -= ir::SizeOf(group.stored[0]->dtype);
+  problem.epilogue_bytes = std::max(0, problem.epilogue_bytes - ir::SizeOf(group.stored[0]->dtype));
 }
 
 std::string Describe(Access access) { return StrCat(access.along_k ? "k" : "r", access.width); }
@@ -79,7 +86,11 @@ Problem ProblemOf(const FusedGraph& graph, const Group& group, const Target& tar
   Problem problem = BareProblem(group.head, target);
   for (int side : {0, 1}) {
     const ProductOperand operand = OperandOf(graph, group, side);
-    problem.access[side] = AccessOf(operand, graph.IsAligned(operand.source()), target);
+    const Node* source = operand.source();
+    bool is_aligned = true;
+    for (const Node* tensor : graph.IsForeign(source, group) ? ir::Nodes{source} : source->operands)
+      is_aligned &= graph.IsAligned(tensor);
+    problem.access[side] = AccessOf(operand, is_aligned, target);
   }
   NoteEpilogue(graph, group, problem);
   return problem;
@@ -87,7 +98,8 @@ Problem ProblemOf(const FusedGraph& graph, const Group& group, const Target& tar
 
 ProductOperand OperandOf(const FusedGraph& graph, const Group& group, int side) {
   const Node* source = group.head->operands[side];
-  while (!graph.IsForeign(source, group)) source = source->operands[0];
+  while (source->As<ir::ViewNode>() && !graph.IsForeign(source, group))
+    source = source->operands[0];
   return {group.head, side, source};
 }
 

@@ -23,6 +23,8 @@ struct Problem {
   // For each element of the result: the epilogue's instructions, and the bytes that it moves
   // beyond the result's own.
   int epilogue_cost = 0, epilogue_bytes = 0;
+  // If the epilogue sums down the columns, the height that a tile must have.
+  int summed_rows = 0;
 };
 
 bool MayUseMatrixUnits(double multiplications, ir::DType dtype, const Target& target);

@@ -14,6 +14,10 @@ constexpr TileShape kSmallestTile = {4, 4, 4, 4, 4, 2, 1};
 
 int SumBytes(ir::DType dtype) { return std::max(4, ir::SizeOf(dtype)); }
 
+bool HasHeight(const Tiling& tiling, const Problem& problem) {
+  return !problem.summed_rows || tiling.height() == problem.summed_rows;
+}
+
 // The sizes of tile that divide `size` evenly into few, or into more for the sake of balance.
 std::vector<int> CpuExtents(int64_t size, int subtile) {
   std::vector<int> extents;
@@ -43,13 +47,16 @@ std::vector<Tiling> PortableTilings(const Form& form, const Problem& problem, co
   for (const TileShape& shape : form.tiles) {
     const Tiling tiling{shape, &form};
     const int sums = tiling.subtile_m * tiling.subtile_n;
-    if (tiling.GroupSize() <= chip.max_group_size &&
+    if (tiling.GroupSize() <= chip.max_group_size && HasHeight(tiling, problem) &&
         tiling.LocalBytes(problem.dtype) <= chip.local_memory &&
         (SumBytes(problem.dtype) == 4 || sums <= 32)) {
       tilings.push_back(tiling);
     }
   }
-  if (tilings.empty()) tilings.push_back({kSmallestTile, &form});
+  if (tilings.empty()) {
+    Tiling& smallest = tilings.emplace_back(Tiling{kSmallestTile, &form});
+    if (problem.summed_rows) smallest.tile_m = smallest.subtile_m = problem.summed_rows;
+  }
   return tilings;
 }
 
@@ -136,8 +143,21 @@ int64_t Tiling::LocalBytes(ir::DType dtype) const {
 
 int64_t PartLength(int64_t k, int64_t parts) { return RoundUp(CeilDiv(k, parts), 64); }
 
+bool SumsColumns(const Form& form) {
+  return std::any_of(form.multiply.begin(), form.multiply.end(), [](std::string_view file) {
+    return file == "product/matrix" || file == "product/portable";
+  });
+}
+
 std::vector<Tiling> TilingsOf(const Form& form, const Problem& problem, const Chip& chip) {
-  if (form.unit) return MatrixTilings(form, problem.dtype, problem.access);
+  if (problem.summed_rows && !SumsColumns(form)) return {};
+  if (form.unit) {
+    std::vector<Tiling> tilings;
+    for (const Tiling& tiling : MatrixTilings(form, problem.dtype, problem.access)) {
+      if (HasHeight(tiling, problem)) tilings.push_back(tiling);
+    }
+    return tilings;
+  }
   return (form.kind == Form::Kind::kCpu ? CpuTilings : PortableTilings)(form, problem, chip);
 }
 

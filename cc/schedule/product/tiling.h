@@ -30,6 +30,9 @@ struct Tiling : TileShape {
 // The length of each part of k but the last. It is a whole number of steps for every GPU tiling.
 int64_t PartLength(int64_t k, int64_t parts);
 
+// Whether the form's multiply keeps the tallies of kernels/column_sums.cl.
+bool SumsColumns(const Form& form);
+
 // All that can compute `problem`, with k in one part.
 std::vector<Tiling> TilingsOf(const Form& form, const Problem& problem, const Chip& chip);
 
