@@ -109,6 +109,17 @@ const Form& Dot2Form() {
   return form;
 }
 
+const Form& LeanDot2Form() {
+  static const Form& form = *[] {
+    auto* unit = new MatrixUnit(*Dot2Form().unit);
+    unit->block->registers = 112;
+    Form* lean = new Form(Dot2Form());
+    lean->unit = unit;
+    return lean;
+  }();
+  return form;
+}
+
 const Form& Dpas8Form() {
   static const Form& form = DpasForm("dpas8", 8,
                                      {{256, 128, 32, 32, 32, 1, 2},

@@ -58,7 +58,7 @@ std::vector<Family> Table() {
        32, 128, 128 * kKi, 128 * kKi, 1, 512, lean, {&Dot2Form()}},
       {"vega20", "gfx906|vega20",
        {"Radeon VII", 60, 16 * kGi, 13 * kGi, 64 * kKi, 1024, 256, 1, true, true},
-       64, 120, 64 * kKi, 64 * kKi, 1, 512, lean, {&Dot2Form()}},
+       64, 120, 64 * kKi, 64 * kKi, 1, 512, lean, {&LeanDot2Form()}},
       {"gcn", "gfx[6-9]|radeon|polaris|vega|^AMD Accelerated",
        {"Radeon RX 580", 36, 8 * kGi, 6 * kGi, 64 * kKi, 1024, 256, 1, true, true},
        64, 120, 64 * kKi, 64 * kKi, 1, 512, lean},

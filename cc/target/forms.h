@@ -25,6 +25,8 @@ const Form& Wmma3Form();
 const Form& Wmma4Form();
 const Form& MfmaForm();
 const Form& Dot2Form();
+// Within the 128 registers beyond which GCN loses its second wave.
+const Form& LeanDot2Form();
 // Intel's, by the size of their subgroups.
 const Form& Dpas8Form();
 const Form& Dpas16Form();
