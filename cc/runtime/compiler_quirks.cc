@@ -21,6 +21,8 @@ std::string Adapted(std::string source, const DeviceInfo& device) {
       source = ReplaceAll(source, pragma + hint, pragma + "ignored");
     }
   }
+  // Except under Zink, which leaves that to a compiler that sees only one array of scratch memory.
+  if (StartsWith(device.name, "zink")) source.insert(0, "#define UNROLLS_NOTHING\n");
   // Mesa inlines by itself. If the front end does, it takes the first element of an array for the
   // array, and Mesa then keeps the array in scratch memory: even a kernel's own parameters.
   return ReplaceAll(source, "__attribute__((always_inline))", "");

@@ -19,13 +19,13 @@
 // Lists the halves' values d in ascending order, each with its z and where it came from. They are
 // divided by the merge's scale, a power of two. The halves' right `vectors` are held by rows, with
 // room for `height` of them. The two null vectors come first.
-void sort_terms(long item, __global const int2* spans, __global const REAL* diagonal,
+void sort_terms(long item, __global const int* spans, __global const REAL* diagonal,
                 __global const REAL* band, __global const REAL* values,
                 __global const REAL* vectors, __global REAL2* terms, __global int* sources,
                 __global REAL* scales, long size, long merges, long half_size, long n,
                 long height) {
   const idx merge = (uidx)item / (uidx)size, own = item - merge * size;
-  const int2 span = spans[(uidx)merge % (uidx)merges];
+  const int2 span = vload2((uidx)merge % (uidx)merges, spans);
   if (own >= span.y) return;
   const bool is_joined = span.y > half_size;
   const long joint = (uidx)merge / (uidx)merges * n + span.x + half_size - 1;
@@ -62,10 +62,10 @@ void sort_terms(long item, __global const int2* spans, __global const REAL* diag
 // Keeps only the terms whose z matters, and rotates those with nearly the same d into one. Each
 // term gets the number of the latest pole, and the rotation (c, s) that adds it to that: (0, 1) if
 // it starts the pole, and (1, 0) if it stays out.
-void deflate(long item, __global const int2* spans, __global const REAL2* terms,
+void deflate(long item, __global const int* spans, __global const REAL2* terms,
              __global REAL2* poles, __global int* counts, __global int* pole_of,
              __global REAL2* rotations, long size, long merges, long half_size) {
-  const int total = spans[(uidx)item % (uidx)merges].y;
+  const int total = vload2((uidx)item % (uidx)merges, spans).y;
   const bool has_nulls = IS_SVD && total > half_size;
   const long at = item * size;
   int count = 0;
@@ -119,13 +119,13 @@ INLINE REAL2 vector_element(REAL2 pole, int k, REAL2 root, REAL over_value) {
 
 // Finds the new values, and the new vectors as columns of weights for the halves' vectors. What a
 // merge has no use for is zeros.
-void combine(long item, __global const int2* spans, __global const REAL2* terms,
+void combine(long item, __global const int* spans, __global const REAL2* terms,
              __global const int* sources, __global const REAL* scales, __global const int* counts,
              __global const int* pole_of, __global const REAL2* rotations,
              __global const REAL2* poles, __global const REAL2* roots, __global REAL* values,
              __global REAL* right, __global REAL* left, long size, long merges, long half_size) {
   const idx merge = (uidx)item / (uidx)size, column = item - merge * size;
-  const int total = spans[(uidx)merge % (uidx)merges].y;
+  const int total = vload2((uidx)merge % (uidx)merges, spans).y;
   const long at = merge * size, first = 2 * half_size * at + column;
   const bool has_left = IS_SVD && WANTS_LEFT;
   for (int i = column < total ? total : 0; i < 2 * half_size; ++i) {

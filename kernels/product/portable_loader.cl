@@ -13,6 +13,7 @@ enum {
 };
 
 #include "product/piece.cl"
+#include "product/unrolled.cl"
 
 // Where this work-item's piece `i` starts, if it has that many.
 INLINE bool FN(place_piece)(uint i, int* row, int* k) {
@@ -22,32 +23,35 @@ INLINE bool FN(place_piece)(uint i, int* row, int* k) {
   return (i + 1) * GROUP_SIZE <= FN(pieces) || piece < FN(pieces);
 }
 
+INLINE FN(Piece) FN(fetch_piece)(KERNEL_PARAMETERS, Tile tile, idx first_k, uint i) {
+  int row, k;
+  const bool has_piece = FN(place_piece)(i, &row, &k);
+  return FN(load_piece)(KERNEL_ARGUMENTS, tile, has_piece, row, first_k + k);
+}
+
 INLINE void FN(fetch)(KERNEL_PARAMETERS, Tile tile, idx first_k, FN(Piece) * pieces) {
+  FOR_MANY(i, FN(pieces_per_item),
+           pieces[i].whole = FN(fetch_piece)(KERNEL_ARGUMENTS, tile, first_k, i).whole;)
+}
+
+INLINE void FN(deposit_piece)(FN(Piece) piece, uint i, __local SUM* lines) {
+  int row, k;
+  if (!FN(place_piece)(i, &row, &k)) return;
+  __local SUM* to = lines + k * FN(pitch) + row;
+#define ELEMENT(j) WIDEN(FN(element)(piece, j))
+#if !ALONG_K && WIDTH % 4 == 0
 #pragma unroll
-  for (uint i = 0; i < FN(pieces_per_item); ++i) {
-    int row, k;
-    const bool has_piece = FN(place_piece)(i, &row, &k);
-    pieces[i].whole = FN(load_piece)(KERNEL_ARGUMENTS, tile, has_piece, row, first_k + k).whole;
+  for (uint j = 0; j < WIDTH; j += 4) {
+    *(__local VECTOR(SUM, 4)*)(to + j) =
+        (VECTOR(SUM, 4))(ELEMENT(j), ELEMENT(j + 1), ELEMENT(j + 2), ELEMENT(j + 3));
   }
+#else
+#pragma unroll
+  for (uint j = 0; j < WIDTH; ++j) to[j * (ALONG_K ? FN(pitch) : 1)] = ELEMENT(j);
+#endif
+#undef ELEMENT
 }
 
 INLINE void FN(deposit)(const FN(Piece) * pieces, __local SUM* lines) {
-#pragma unroll
-  for (uint i = 0; i < FN(pieces_per_item); ++i) {
-    int row, k;
-    if (!FN(place_piece)(i, &row, &k)) continue;
-    __local SUM* to = lines + k * FN(pitch) + row;
-#define ELEMENT(j) WIDEN(FN(element)(pieces[i], j))
-#if !ALONG_K && WIDTH % 4 == 0
-#pragma unroll
-    for (uint j = 0; j < WIDTH; j += 4) {
-      *(__local VECTOR(SUM, 4)*)(to + j) =
-          (VECTOR(SUM, 4))(ELEMENT(j), ELEMENT(j + 1), ELEMENT(j + 2), ELEMENT(j + 3));
-    }
-#else
-#pragma unroll
-    for (uint j = 0; j < WIDTH; ++j) to[j * (ALONG_K ? FN(pitch) : 1)] = ELEMENT(j);
-#endif
-#undef ELEMENT
-  }
+  FOR_MANY(i, FN(pieces_per_item), FN(deposit_piece)(pieces[i], i, lines);)
 }

@@ -13,17 +13,17 @@ typedef VECTOR(SUM, 4) Four;
 // Passed as a pointer to the whole. Given one to its first row, Mesa keeps the sums in memory.
 typedef Four Sums[SUBTILE_M][SUBTILE_N / 4];
 
+#include "product/unrolled.cl"
+
+#define FOR_SUMS(statement) \
+  FOR_FEW(i, SUBTILE_M / 4, FOR_FEW(row, 4, FOR_FEW(j, SUBTILE_N / 4, statement)))
+
 INLINE uint item_row(void) { return item_id() / STRIP % ITEMS_DOWN; }
 INLINE uint item_column(void) {
   return item_id() / (STRIP * ITEMS_DOWN) * STRIP + item_id() % STRIP;
 }
 
-INLINE void clear(Sums* sums) {
-#pragma unroll
-  for (uint i = 0; i < SUBTILE_M * SUBTILE_N / 4; ++i) {
-    (*sums)[i / (SUBTILE_N / 4)][i % (SUBTILE_N / 4)] = 0;
-  }
-}
+INLINE void clear(Sums* sums) { FOR_SUMS((*sums)[4 * i + row][j] = 0;) }
 
 INLINE void add_to_block(Sums* sums, uint i, uint j, Four left, Four right) {
   (*sums)[4 * i][j] = left.x * right + (*sums)[4 * i][j];
@@ -41,6 +41,11 @@ INLINE uint store_column(uint store) { return store % (SUBTILE_N / STORE_WIDTH) 
 // A long epilogue gets a rolled loop. The sums queue up for it, since indexing them by its counter
 // would send them through memory. So do the tallies, of which each four columns have one.
 INLINE void tally_subtile(KERNEL_PARAMETERS, Tile tile, Sums* sums, Tally* tallies) {
+#ifdef UNROLLS_NOTHING
+  Sums in_memory;
+  FOR_SUMS(in_memory[4 * i + row][j] = (*sums)[4 * i + row][j];)
+  sums = &in_memory;
+#endif
   SUM queue[STORES * STORE_SUMS];
 #pragma unroll
   for (uint e = 0; e < STORES * STORE_SUMS; ++e) {

@@ -37,6 +37,12 @@ def test_no_driver_names_the_one_for_the_card(findings):
     assert "rocm-opencl-runtime" in message and "intel-opencl-icd" not in message
 
 
+def test_intels_remedy_covers_old_chips_and_arc(findings):
+    card = AMD_CARD | {"sys/bus/pci/devices/0/vendor": "0x8086"}
+    message = findings({}, hardware=card | NODE)["no-driver"]
+    assert "intel-opencl-icd-legacy1" in message and "Resizable BAR" in message
+
+
 @pytest.mark.parametrize("library", ["libnothing.so", ""])
 def test_a_driver_that_fails_to_load(findings, library):
     assert "a.icd" in findings({"etc/OpenCL/vendors/a.icd": library})["broken-driver"]

@@ -164,6 +164,22 @@ def test_a_geforce_card_is_left_some_of_its_local_memory(shim):
     assert 32 << 10 < numbers["group_local_memory"] < 48 << 10
 
 
+def multiply_as_under_zink():
+    for depth in 64, 67:
+        a, b = whole_numbers(150, depth), whole_numbers(depth, 132)
+        np.testing.assert_array_equal(tf.matmul(a, b), a @ b)
+
+
+@pytest.mark.slow
+@pytest.mark.needs("/etc/OpenCL/vendors/rusticl.icd")
+def test_products_with_their_loops_written_out(shim, tmp_path):
+    mesa = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/rusticl.icd", "RUSTICL_ENABLE": "llvmpipe"}
+    zink = {"GPU_NAME": "zink Vulkan 1.4", "TF_OPENCL_CACHE_DIR": str(tmp_path)}
+    processes.run(multiply_as_under_zink, **shim, **OWN_FAMILY, **mesa, **zink)
+    programs = (tmp_path / "programs").iterdir()
+    assert any(b"#define UNROLLS_NOTHING" in file.read_bytes() for file in programs)
+
+
 UNKNOWN = {"GPU_NAME": "Acme 9000", "COMPUTE_UNITS": "999", **OWN_FAMILY}
 
 

@@ -74,7 +74,9 @@ Value FirstMax(const Value& keys, int axis) {
   const Value position = Iota(keys.shape(), axis, IndexType(length));
   if (SizeOf(keys.dtype()) <= 4 && position.dtype() == DType::kInt32) {
     // One pass will do if key and position fit in one integer.
-    const Value packed = Cast(keys, DType::kInt64) << 31 | (INT32_MAX - position);
+    // Under Zink on NVIDIA's driver, shifting a widened int32 by 31 negates it.
+    const int shift = keys.dtype() == DType::kUint32 ? 31 : 32;
+    const Value packed = Cast(keys, DType::kInt64) << shift | (INT32_MAX - position);
     return INT32_MAX - (Max(packed, {axis}) & INT32_MAX);
   }
   // Two kernels that each computed the keys might round them differently.
