@@ -312,7 +312,7 @@ output %p
 )") == R"(
 %0 = input float32[16] slot=0 aligned
 %1 = input bfloat16[256] slot=1 aligned
-%2 = placeholder float32[16] is_operand
+%2 = placeholder float32[16] number=0 is_operand
 %3 = reduce float32[1] %2 reduction=max outer=1 length=16 inner=1
 %4 = view float32[16] %3 axes=[(16,0,0,16)]
 %5 = map float32[16] %2 %4 op=div
