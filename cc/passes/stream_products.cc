@@ -21,7 +21,7 @@ using ir::Node;
 
 // Up to the first, reading the weights takes longer than multiplying. Up to the second, matrix
 // units are quicker, but only if the weights needn't be converted for them.
-constexpr int64_t kFewRows = 4, kMostRows = 16;
+constexpr int64_t kFewRows = 4, kMostRows = 16, kLongestWithManyRows = 1 << 17;
 // What every work-group may compute before it starts: the instructions for its stages and rows,
 // and the weights of an earlier product.
 constexpr int64_t kMostPreparation = 1 << 20, kMostEarlierWeights = 1 << 16;
@@ -33,6 +33,8 @@ bool IsThin(const Node* node) {
   constexpr int64_t kLeastWeights = 256, kManyWeights = 2048, kManyMatrices = 64, kShort = 1024;
   const auto* sizes = node->As<ir::ProductNode>();
   if (!sizes || sizes->m > kMostRows || sizes->n == 1 || ir::SizeOf(node->dtype) != 4) return false;
+  // The gradient of a thin filter sums over all pixels. Tiles do that four times as fast.
+  if (sizes->m > kFewRows && sizes->k > kLongestWithManyRows) return false;
   const Node* rows = node->operands[0];
   if (sizes->m > 1 && sizes->k > kShort &&
       (sizes->n < 4 * sizes->m || ir::UnderViews(rows)->size < rows->size))

@@ -142,7 +142,8 @@ bool IsWorthAnchoring(const Node* node, const Expression& expression, const Dema
   if (expression.depth > kMaxDepth && !is_expanded) return true;
   if (node->As<ir::ViewNode>() || node->As<ir::IotaNode>()) return false;
   if (expression.cost > kMaxCost || expression.reads.size() > kMaxReads) return true;
-  if (demand.feeds_stencil && expression.cost > kCheap) return true;
+  // Among a stencil's loads, a function such as swish costs far more than a trip through memory.
+  if (demand.feeds_stencil && expression.cost > kCheap / 2) return true;
   if (demand.shared) {
     // The margin admits broadcast operands, such as a scale for each channel.
     const bool reads_more = StreamedBytes(node, expression) > node->bytes() * 3 / 2;

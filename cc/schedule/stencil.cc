@@ -52,9 +52,7 @@ double Instructions(const Stencil& stencil, const StencilTiling& tiling) {
       Loads(stencil, tiling) * (kPerAccess + kPerValue * ValuesPerLoad(stencil, tiling)) +
       stencil.down.spread * tiling.strip * (kPerAccess + kPerValue * tiling.lanes) + kPerStep;
   const bool is_ragged = stencil.across.output % tiling.strip != 0;
-  // On an H200, most steps with more loads took twice as long or more.
-  const bool is_crowded = Loads(stencil, tiling) > 16;
-  return (multiplications + step) * (is_ragged ? 1.15 : 1) * (is_crowded ? 2 : 1) *
+  return (multiplications + step) * (is_ragged ? 1.15 : 1) *
          CeilDiv(stencil.across.output, tiling.strip) / tiling.lanes;
 }
 
@@ -64,11 +62,11 @@ std::string NameOf(const StencilTiling& tiling) {
 
 std::optional<StencilTiling> ChooseStrip(const Stencil& stencil, const Target& target) {
   const int64_t channels = stencil.groups * stencil.group_outputs;
-  // A small filter waits for memory, which takes wide loads and many resident work-items to hide. A
+  // A small filter waits for memory, which takes many resident work-items to hide. A
   // large one has arithmetic to hide it with.
   constexpr int kSmallFilter = 16;
   const bool is_small = stencil.down.taps * stencil.across.taps * stencil.depth <= kSmallFilter;
-  const int most_registers = std::min(target.family->registers, is_small ? 140 : 168);
+  const int most_registers = std::min(target.family->registers, is_small ? 128 : 168);
   std::optional<StencilTiling> best;
   for (int lanes : {4, 2, 1}) {
     if (channels % lanes != 0) continue;
@@ -79,7 +77,6 @@ std::optional<StencilTiling> ChooseStrip(const Stencil& stencil, const Target& t
       const StencilTiling tiling{lanes, strip};
       if (StartsWith(target.tiling, NameOf(tiling))) return tiling;
       if (Registers(stencil, tiling) > most_registers) continue;
-      if (is_small && best && lanes < best->lanes) continue;
       if (!best || Instructions(stencil, tiling) < Instructions(stencil, *best)) best = tiling;
     }
   }
@@ -95,10 +92,11 @@ void FormGroups(const Stencil& stencil, int vector_bytes, int group_size, Stenci
   for (int width = std::min<int64_t>(vectors, group_size); width > 0; --width) {
     const int64_t turns = CeilDiv(tiling.part_patches, group_size / width);
     const int bytes = width * vector_bytes;
-    const double scatter =
-        width == vectors ? 0 : (bytes % kSectorBytes ? 2.0 : 0.5) * kSectorBytes / bytes;
+    const bool is_whole = bytes % kSectorBytes == 0;
+    const bool is_dense = width == vectors || (is_whole && bytes > kSectorBytes);
+    const double scatter = is_dense ? 0 : (is_whole ? 0.5 : 2.0) * kSectorBytes / bytes;
     const double cost = CeilDiv(vectors, width) * turns * (1 + scatter);
-    if (cost >= least) continue;
+    if (cost > least) continue;  // Of equals, the narrower gives more work-groups.
     least = cost;
     tiling.width = width;
     tiling.team = CeilDiv(tiling.part_patches, turns);
