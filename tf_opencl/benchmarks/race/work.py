@@ -93,6 +93,8 @@ def training(stack: str, model: Any, x: Any, y: Any, optimizer: Any, loss: Any =
         return np.concatenate([w[:: -(-w.size // _CHECKED_OF_A_WEIGHT)] for w in flat])
 
     def results() -> dict[str, np.ndarray]:
+        if isinstance(model.optimizer, keras.optimizers.LossScaleOptimizer):
+            model.optimizer.initial_scale = 64.0  # The default overflows, which skips the steps.
         before = weights()
         seconds_for(_CHECKED_STEPS)
         return {"loss": np.array(losses), "change": weights() - before}
