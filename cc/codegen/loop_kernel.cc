@@ -45,7 +45,7 @@ class LoopWriter {
     writer_.Close();
 
     for (size_t i = 0; i < loop_.next.size(); ++i) StoreState(i, steps);
-    // Without this, PoCL 3.1 gives all work-items the first one's way through those branches.
+    // For PoCL 3.1, as `leave_together` in kernels/linalg/group.cl.
     writer_.Add(Barrier{});
     return kernel_.Finish("loop", writer_.Take(),
                           {loop_.rows / loop_.group_rows, stages_.group_size, stages_.local_bytes});
@@ -67,7 +67,8 @@ class LoopWriter {
   // Opens a block that each of the items runs once, and returns the name of its number.
   std::string ForEachItem(int64_t items) {
     if (items <= stages_.group_size) {
-      writer_.Open(If{StrCat("own < ", items)});
+      // With a constant bound, PoCL 3.1 miscompiles some such blocks.
+      writer_.Open(If{"own < " + kernel_.Size(items)});
       return "own";
     }
     writer_.Open(Loop{{{kIndex, "item"}, "own"}, StrCat("item < ", items), "item += GROUP_SIZE"});

@@ -155,6 +155,10 @@ def nested(x):
 def test_a_loop_within_a_loop_and_its_gradients():
     x = normal(3, STEPS, 4)
     assert_recorded_once(lambda: with_gradients(nested), x, most_launches=3 * 6 * STEPS)
+
+
+@pytest.mark.slow
+def test_second_gradients_through_a_loop_within_a_loop():
     second = with_gradients(lambda x: with_gradients(nested)(x)[1])
     checked(lambda: second, normal(2, 5, 4), tolerance=1e-3)
 
@@ -283,17 +287,13 @@ def test_a_cell_too_wide_for_one_kernel(policy, is_masked):
     assert_recorded_once(build, *arrays, tolerance=2e-4 if policy == "float32" else 5e-3)
 
 
-def check_with_a_gpu_s_kernels(*arguments):
-    sys.exit(pytest.main([__file__, "-q", "-x", "-p", "no:cacheprovider", *arguments]))
+def check_with_a_gpu_s_kernels():
+    sys.exit(
+        pytest.main([__file__, "-q", "-x", "-p", "no:cacheprovider", "--slow", "-k", "not gpu"])
+    )
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        ("-k", "layers and gru or rows_that_meet"),
-        pytest.param(("--slow", "-k", "not gpu"), marks=pytest.mark.slow),
-    ],
-)
-def test_with_a_gpu_s_kernels(arguments):
-    """Only those run all steps in one launch."""
-    processes.run(check_with_a_gpu_s_kernels, *arguments, TF_OPENCL_DEVICE_CLASS="gpu")
+@pytest.mark.slow
+def test_with_a_gpu_s_kernels():
+    """Only those run all steps in one launch. The random loops have them by default."""
+    processes.run(check_with_a_gpu_s_kernels, TF_OPENCL_DEVICE_CLASS="gpu")

@@ -38,7 +38,7 @@ def test_random_loop(seed, ours):
     assert_as_stock(run_loop, seed, rtol=1e-3, atol=1e-3, ours=ours)
 
 
-def test_work_groups_of_a_loop_keep_to_their_own_rows(ours):
+def test_a_loop_whose_short_stages_pocl_miscompiles_with_constant_bounds(ours):
     assert_as_stock(run_loop, 9, rtol=1e-3, atol=1e-3, ours=ours)
 
 

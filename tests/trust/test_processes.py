@@ -135,7 +135,7 @@ def loop_until_interrupted(kind):
         print(function(tf.fill([2], 3.0))[0].numpy()[0])
 
 
-@pytest.mark.parametrize("kind", ["endless", "counted"])
+@pytest.mark.parametrize("kind", ["endless", pytest.param("counted", marks=pytest.mark.slow)])
 def test_ctrl_c_ends_a_long_loop(kind):
     process = processes.start(loop_until_interrupted, kind)
     assert process.stdout.readline() == "busy\n", process.stderr.read()
