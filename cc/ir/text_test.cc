@@ -81,7 +81,7 @@ TEST_CASE("the verifier names the rule that is broken") {
       {"product float32[4] %x %x batch=1 m=2 n=2 k=2", "sizes of its matrices"},
       {"concat float32[13] %x %x rows=1", "fill a concatenation"},
       {"placeholder float32[6] number=0", "stands in a formula"},
-      {"result float32[6] %x output=0", "routine or chain"},
+      {"result float32[6] %x output=0", "routine, chain or loop"},
   };
   for (const auto& [node, rule] : cases) {
     const std::string complaint =
