@@ -66,12 +66,13 @@ class LoopWriter {
 
   // Opens a block that each of the items runs once, and returns the name of its number.
   std::string ForEachItem(int64_t items) {
+    // Where a work-item's number meets a constant bound, PoCL 3.1 miscompiles some of these blocks.
+    const std::string bound = kernel_.Size(items);
     if (items <= stages_.group_size) {
-      // With a constant bound, PoCL 3.1 miscompiles some such blocks.
-      writer_.Open(If{"own < " + kernel_.Size(items)});
+      writer_.Open(If{"own < " + bound});
       return "own";
     }
-    writer_.Open(Loop{{{kIndex, "item"}, "own"}, StrCat("item < ", items), "item += GROUP_SIZE"});
+    writer_.Open(Loop{{{kIndex, "item"}, "own"}, "item < " + bound, "item += GROUP_SIZE"});
     return "item";
   }
 

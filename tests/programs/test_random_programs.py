@@ -38,8 +38,9 @@ def test_random_loop(seed, ours):
     assert_as_stock(run_loop, seed, rtol=1e-3, atol=1e-3, ours=ours)
 
 
-def test_a_loop_whose_short_stages_pocl_miscompiles_with_constant_bounds(ours):
-    assert_as_stock(run_loop, 9, rtol=1e-3, atol=1e-3, ours=ours)
+@pytest.mark.parametrize("seed", [9, 100])
+def test_loops_that_pocl_would_miscompile_with_constant_bounds(seed, ours):
+    assert_as_stock(run_loop, seed, rtol=1e-3, atol=1e-3, ours=ours)
 
 
 def test_a_loop_that_tensorflow_has_half_removed():
