@@ -47,3 +47,21 @@ def run(function, *arguments, **environment):
 
 def run_python(code, *, status=0, **environment):
     return finish(_start(code, (), environment), status)
+
+
+def run_tests(*arguments, **environment):
+    """Runs pytest, for as long as it takes: whole files with their slow tests take many minutes."""
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *map(str, arguments)],
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def rerun_with_gpu_kernels(request):
+    """Runs the other tests of the caller's file again, and the slow ones if this run has them."""
+    options = ["--slow"] if request.config.getoption("--slow") else []
+    others = ["-k", f"not {request.node.name}"]
+    run_tests(request.path, *others, *options, TF_OPENCL_DEVICE_CLASS="gpu")

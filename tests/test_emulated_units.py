@@ -1,8 +1,5 @@
 """AMD's and Intel's matrix forms, with their instructions emulated on the present device."""
 
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -85,18 +82,5 @@ def test_each_kind_of_chain_tiling(family):
 @pytest.mark.parametrize("family", FORMS)
 def test_all_products_convolutions_and_attention(family):
     """Other types take no matrix unit."""
-    options = ["-q", "-p", "no:cacheprovider", "--slow", "-k", "float16 or halves"]
-    done = subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "pytest",
-            *options,
-            test_products.__file__,
-            test_chain_kernels.__file__,
-        ],
-        env=os.environ | settings(family),
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+    files = test_products.__file__, test_chain_kernels.__file__
+    processes.run_tests(*files, "--slow", "-k", "float16 or halves", **settings(family))

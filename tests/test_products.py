@@ -6,12 +6,11 @@ The operands are small integers, so every type and every order of summation give
 import dataclasses
 import itertools
 import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes  # noqa: F401  (Gives NumPy the name bfloat16.)
 import numpy as np
+import processes
 import pytest
 
 from tf_opencl import _native
@@ -269,11 +268,4 @@ def test_a_nan_stays_in_its_row_and_column():
     ON_GPU or "TF_OPENCL_DEVICE_CLASS" in os.environ, reason="the tests above ran in that form"
 )
 def test_the_form_for_gpus(request):
-    options = ["--slow"] if request.config.getoption("--slow") else []
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, *options],
-        env=os.environ | {"TF_OPENCL_DEVICE_CLASS": "gpu"},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+    processes.rerun_with_gpu_kernels(request)

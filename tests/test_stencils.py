@@ -4,12 +4,11 @@ The operands are small integers, so every type and every order of summation give
 """
 
 import os
-import subprocess
-import sys
 from dataclasses import dataclass
 
 import ml_dtypes  # noqa: F401  (Gives NumPy the name bfloat16.)
 import numpy as np
+import processes
 import pytest
 import tensorflow as tf
 
@@ -257,11 +256,4 @@ def test_column_sums_need_no_copy_of_the_product():
 
 @pytest.mark.skipif(HAS_GPU_FORMS, reason="the tests above ran in those forms")
 def test_the_forms_for_gpus(request):
-    options = ["--slow"] if request.config.getoption("--slow") else []
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, *options],
-        env=os.environ | {"TF_OPENCL_DEVICE_CLASS": "gpu"},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+    processes.rerun_with_gpu_kernels(request)

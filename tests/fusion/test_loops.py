@@ -1,7 +1,5 @@
 """Loops that a cluster takes whole."""
 
-import sys
-
 import keras
 import numpy as np
 import processes
@@ -287,13 +285,7 @@ def test_a_cell_too_wide_for_one_kernel(policy, is_masked):
     assert_recorded_once(build, *arrays, tolerance=2e-4 if policy == "float32" else 5e-3)
 
 
-def check_with_a_gpu_s_kernels():
-    sys.exit(
-        pytest.main([__file__, "-q", "-x", "-p", "no:cacheprovider", "--slow", "-k", "not gpu"])
-    )
-
-
 @pytest.mark.slow
-def test_with_a_gpu_s_kernels():
+def test_with_a_gpu_s_kernels(request):
     """Only those run all steps in one launch. The random loops have them by default."""
-    processes.run(check_with_a_gpu_s_kernels, TF_OPENCL_DEVICE_CLASS="gpu")
+    processes.rerun_with_gpu_kernels(request)
