@@ -228,6 +228,18 @@ def test_convolutions_with_few_features(case, direction):
 
 
 @only_gpu_forms
+@pytest.mark.parametrize("dtype", ["float32", pytest.param("float16", marks=pytest.mark.slow)])
+def test_infinities_at_the_border_of_a_convolution_with_few_features(dtype):
+    case = Convolution((3, 30, 27, 40), 3, (5, 4), padding=2, direction="filter")
+    image, gradient = inputs = [x + 4 for x in random_inputs(case.input_shapes(), dtype)]
+    image[0, 0, 0, 7] = image[2, -1, 5, 9] = gradient[1, 3, -1, 2] = np.inf
+    with np.errstate(invalid="ignore"):
+        expected = convolve(case, *inputs)
+    assert np.isfinite(expected[-1, -1, 7, 0]) and np.isinf(expected[0, 0, 7, 0])
+    check(lambda *x: case.record(x, dtype), inputs, expected)
+
+
+@only_gpu_forms
 def test_like_products_share_a_launch():
     def total(*x):
         terms = [(x[i // 2].transpose() @ x[2 + i]).cast("float16") for i in range(4)]

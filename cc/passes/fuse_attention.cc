@@ -129,7 +129,7 @@ class Rewriter {
           return reader.sums_over_keys && Cofactors(WeightsOf(reader), {scores_.softmax}, scores_);
         });
     if (forward == scores_.readers.end()) return {};
-    if (PaysToSkip(scores_, target_)) FindReach(*forward);
+    if (PaysToSkip(scores_, target_)) FindReach();
     if (!AddChain({*forward}, plain_, /*is_forward=*/true)) return {};
     for (const Node* sum : scores_.sums) {
       if (!ReplaceSum(sum, *forward)) return {};
@@ -171,12 +171,12 @@ class Rewriter {
     return ir::Builtin("softmax_of", {logits, ForEachQuery(scores_.largest), log_total_}).node();
   }
 
-  void FindReach(const Scores::Reader& forward) {
+  void FindReach() {
     const Node* logits = plain_.Of(scores_.logits);
     const Nodes products = IngredientsOf({logits}, scores_).scores;
     if (products.size() != 1) return;
     reach_ = Reach::Of(scores_, logits, FactorOf(products[0], /*for_keys=*/false),
-                       FactorOf(products[0], /*for_keys=*/true), MatrixOf(forward));
+                       FactorOf(products[0], /*for_keys=*/true));
   }
 
   // The gradient of a softmax needs sum(weights * (gradient x values^T)) for each query. That is
@@ -201,6 +201,7 @@ class Rewriter {
     Nodes expressions;
     ir::Values matrices;
     const auto take = [&](const Value& matrix) {
+      if (reach_) reach_->RequireFinite(matrix);
       return matrices.emplace_back(WithLayout(matrix));
     };
     bool skips = reach_.has_value();

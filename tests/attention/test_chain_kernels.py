@@ -117,13 +117,16 @@ def test_masked_blocks(tiling, dtype):
         check_masked(masked_inputs(mask, dtype), tiling, tolerance)
 
 
-def test_masked_blocks_are_left_out():
-    """Only a block that is multiplied can turn its zeros and an infinite gradient into NaN."""
+@pytest.mark.parametrize("tiling", TILINGS)
+def test_an_infinite_gradient_reaches_the_masked_keys(tiling):
     inputs = masked_inputs("causal", "float32")
-    inputs[3][:, 0] = np.inf
-    results, _ = run(inputs, "chain portable", allow_tf32=False)
-    for gradient in results[2:]:
-        assert not np.isfinite(gradient[:, 0]).any() and np.isfinite(gradient[:, 64:300]).all()
+    inputs[3][1, 0, 2] = np.inf
+    results, _ = run(inputs, tiling, allow_tf32=False)
+    with np.errstate(invalid="ignore"):
+        expected = reference(*inputs[:4], mask=inputs[4])
+    assert np.isnan(expected[3][1, 1:, 2]).all()
+    for got, want in zip(results, expected, strict=True):
+        np.testing.assert_array_equal(np.isfinite(got), np.isfinite(want))
 
 
 def test_a_block_is_kept_if_its_scores_could_outweigh_the_mask():

@@ -1,11 +1,13 @@
 #include "cc/passes/attention/reach.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "cc/base/arithmetic.h"
 #include "cc/ir/graph.h"
 #include "cc/ir/ir.h"
 #include "cc/passes/attention/formula.h"
+#include "cc/schedule/chain/matrix.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -77,7 +79,7 @@ Value LongestRowSquared(const Value& matrices) {
 }  // namespace
 
 std::optional<Reach> Reach::Of(const Scores& scores, const Node* logits, const Value& queries,
-                               const Value& keys, const Value& values) {
+                               const Value& keys) {
   const std::optional<Envelope> envelope = EnvelopeOf(logits, scores);
   if (!envelope || !envelope->offset || IsBroadcastScalar(envelope->offset.node()))
     return std::nullopt;
@@ -91,15 +93,23 @@ std::optional<Reach> Reach::Of(const Scores& scores, const Node* logits, const V
   reach.is_masked_ = drops >= kLeastDrop;
   const Value least_drop = Min(Select(reach.is_masked_, drops, INFINITY), {1, 2}, kKeepDims);
 
-  const Value query = LongestRowSquared(queries), key = LongestRowSquared(keys),
-              value = LongestRowSquared(values);
+  const Value query = LongestRowSquared(queries), key = LongestRowSquared(keys);
   const Value swing = envelope->slope * Sqrt(query * key) * (2 + 2 * kSlack);
-  // A weight of zero would pass on an infinity or a NaN among the values.
-  reach.is_safe_ = (swing + kUnderflow < reach.repeats_.Restored(least_drop)) & IsFinite(value);
-  reach.stored_ = {query.node(), key.node(), value.node(), least_drop.node()};
+  reach.is_safe_ = swing + kUnderflow < reach.repeats_.Restored(least_drop);
+  reach.finite_ = {queries, keys};
+  reach.stored_ = {query.node(), key.node(), least_drop.node()};
   for (const Node* node : IngredientsOf({envelope->slope.node()}, scores).stored)
     reach.stored_.push_back(node);
   return reach;
+}
+
+void Reach::RequireFinite(const Value& matrices) {
+  const auto is_same = [&](const Value& known) { return AreSame(known, matrices); };
+  if (std::any_of(finite_.begin(), finite_.end(), is_same)) return;
+  const Value longest = LongestRowSquared(matrices);
+  is_safe_ = is_safe_ & IsFinite(longest);
+  finite_.push_back(matrices);
+  stored_.push_back(longest.node());
 }
 
 Reach::Formula Reach::For(bool owns_keys) const {

@@ -24,8 +24,11 @@ class Reach {
   // `logits` is a formula of the product of `queries` and `keys`. Nothing if it has no mask, or one
   // that is too dear to read.
   static std::optional<Reach> Of(const Scores& scores, const ir::Node* logits,
-                                 const ir::Value& queries, const ir::Value& keys,
-                                 const ir::Value& values);
+                                 const ir::Value& queries, const ir::Value& keys);
+
+  // Keeps every block of a head in which `matrices` has an infinity or a NaN, since a weight of
+  // zero would pass that on.
+  void RequireFinite(const ir::Value& matrices);
 
   // As ChainNode::reach.
   Formula For(bool owns_keys) const;
@@ -36,6 +39,7 @@ class Reach {
   Repeats repeats_;
   ir::Value is_masked_;  // [distinct, blocks of queries, blocks of keys]
   ir::Value is_safe_;    // [batch, 1, 1]
+  ir::Values finite_;    // The matrices for which that vouches.
   ir::Nodes stored_;
 };
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "cc/base/arithmetic.h"
+#include "cc/base/strings.h"
 #include "cc/ir/convolution.h"
 #include "cc/ir/ir.h"
+#include "cc/ir/routine.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -42,6 +44,29 @@ Value WithTapsAsFeatures(const Value& x, const Value& filter, const Window& wind
   return ReduceWindow(Reduction::kSum, shifted, {2});
 }
 
+// See kernels/routines/mend_filter_gradient.cl.
+Value Mended(const Value& quick, const Value& x, const Value& dy, const Window& window) {
+  constexpr int64_t kAxes = 3, kMostItems = 1 << 17;
+  const int64_t rows = NumElements(SubDims(dy.shape(), 0, -2));
+  const int64_t part_rows = CeilDiv(rows, CeilDiv(kMostItems, quick.size()));
+  Routine routine;
+  routine.file = "routines/mend_filter_gradient";
+  routine.entry = "mend_filter_gradient";
+  routine.defines = {{"T", StorageTypeName(x.dtype())},
+                     {"WIDEN", IsHalf(x.dtype()) ? StrCat("from_", x.dtype()) : "(float)"}};
+  routine.inputs = {quick, x, dy};
+  routine.outputs = {{quick.dtype(), JoinDims({{CeilDiv(rows, part_rows)}, quick.shape()})}};
+  for (int axis = window.rank() - kAxes; axis < window.rank(); ++axis) {
+    const Dims sizes = axis < 0 ? Dims{1, 1, 1, 1, 0}
+                                : Dims{window.input[axis], window.output[axis], window.taps[axis],
+                                       window.dilations[axis], window.before[axis]};
+    routine.sizes = JoinDims({routine.sizes, sizes});
+  }
+  routine.sizes = JoinDims({routine.sizes, {x.dim(-1), dy.dim(-1), rows, part_rows}});
+  routine.items = NumElements(routine.outputs[0].shape);
+  return Sum(Run(routine)[0], {0});
+}
+
 // Without strides, the image and the output's gradient can change places. The windows are then
 // those of the thin one.
 Value MirroredFilterGradient(const Value& x, const Value& dy, const Window& window,
@@ -56,7 +81,7 @@ Value MirroredFilterGradient(const Value& x, const Value& dy, const Window& wind
   for (int axis = 0; axis < window.rank(); ++axis)
     mirrored.before[axis] = window.Span(axis) - 1 - window.before[axis];
   const Value gradient = ConvolveFilterGradient(dy, x, mirrored, /*groups=*/1);
-  return SwapAxes(Reverse(gradient, AxisRange(0, window.rank())), -1, -2);
+  return Mended(SwapAxes(Reverse(gradient, AxisRange(0, window.rank())), -1, -2), x, dy, window);
 }
 
 }  // namespace
