@@ -15,7 +15,7 @@
 // TANGLES are the reverse.
 //
 // With WEIGHS_X, x has only `x_length` of the n points; the rest are zeros. They are multiplied by
-// `x_weights`. WEIGHS_Y does the same for y.
+// `x_weights`, and real ones are not paired. WEIGHS_Y does the same for y.
 
 #include "linalg/group.cl"
 
@@ -29,8 +29,10 @@
 
 #if FROM_REAL
 #define IN REAL
+#define WEIGHED(x, weight) ((x) * (weight))
 #else
 #define IN T
+#define WEIGHED times
 #endif
 #if TO_REAL
 #define OUT REAL
@@ -73,11 +75,11 @@ INLINE void read_points(const Pass* pass, uidx line, int j, T* v) {
   const uidx size = WEIGHS_X ? pass->x_length * pass->inner : (POINTS + TANGLES) * width;
   const idx at = line / width * size + within + j * width;
   UNROLLED(q, 0, RADIX_0) {
-#if FROM_REAL
-    v[q] = vload2(at + q * kStep * width, pass->x);
-#elif WEIGHS_X
+#if WEIGHS_X
     const uidx i = within / pass->inner + (j + q * kStep) * (width / pass->inner);
-    v[q] = i < pass->x_length ? times(pass->x[at + q * kStep * width], pass->x_weights[i]) : (T)0;
+    v[q] = i < pass->x_length ? WEIGHED(pass->x[at + q * kStep * width], pass->x_weights[i]) : (T)0;
+#elif FROM_REAL
+    v[q] = vload2(at + q * kStep * width, pass->x);
 #else
     v[q] = pass->x[at + q * kStep * width];
 #endif

@@ -16,7 +16,12 @@ INLINE Reflector make_reflector(T head, REAL tail, REAL negligible) {
   if (tail <= negligible && im * im <= negligible) return (Reflector){(T)0, re, (T)0};
   const REAL norm = sqrt(re * re + im * im + tail), beta = re >= 0 ? -norm : norm;
   const T shifted = head - from_real(beta);
-  return (Reflector){conjugate(shifted) / -beta, beta, over(from_real(1), shifted)};
+  Reflector h = {conjugate(shifted) / -beta, beta, over(from_real(1), shifted)};
+#if !IS_COMPLEX
+  // H is orthogonal if tau |v|^2 is 2. A step of Newton's takes the roundings above out of that.
+  h.tau = fma(fma(-h.tau, tail * h.scale * h.scale, 2 - h.tau), h.tau / 2, h.tau);
+#endif
+  return h;
 }
 
 // The multiple of v that H takes from y, given y[0] and the sum of conj(x) y over the rest.

@@ -6,8 +6,10 @@
 
 #include "linalg/scalar.cl"
 
-void solve(long item, __global const T* diagonals, __global T* x, __global T* upper, long n,
-           long columns, long pivoting, long perturb) {
+void solve(long item, __global const T* diagonals, __global const uchar* is_solved, __global T* x,
+           __global T* upper, long n, long columns, long pivoting, long perturb,
+           long may_be_solved) {
+  if (may_be_solved && is_solved[item]) return;
   const long matrix = item / columns;
   __global const T* above = diagonals + matrix * 3 * n;
   __global const T* middle = above + n;

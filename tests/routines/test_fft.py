@@ -42,7 +42,9 @@ def test_complex(n):
     check_complex(n)
 
 
-@pytest.mark.parametrize("n", cases([450, 8232, 34], [2, 4, 6, 31, 1024, 8192]))
+@pytest.mark.parametrize(
+    "n", cases([450, 8232, 34, 205], [2, 4, 6, 17, 31, 45, 1024, 1025, 8192, 8191])
+)
 def test_real(n):
     check_real(n)
 

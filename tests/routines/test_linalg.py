@@ -182,10 +182,59 @@ def test_a_tall_qr_is_cut_into_pieces_and_keeps_its_signs(dtype):
     check_qr(9001, 9, dtype)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("m", "n", "is_full"), [(1600, 1540, False), (1800, 1536, True), (1537, 1700, False)]
+)
+def test_a_large_qr_goes_by_blocks(m, n, is_full):
+    check_qr(m, n, "float32", is_full)
+
+
+def tridiagonal_systems(n, dtype):
+    diagonals = normal(8, 3, n, dtype=dtype)
+    diagonals[1, 1] += 8
+    diagonals[2, 1] = 2.0 ** -np.linspace(0, 9, n)
+    diagonals[2, ::2] = 1
+    diagonals[3] = [[-1], [2], [-1]]
+    diagonals[3:, 0, -1] = diagonals[3:, 2, 0] = np.nan  # Not a part of the matrix.
+    diagonals[4] = diagonals[3]
+    diagonals[4, 1, [0, -1]] = 1  # Singular, as is the next.
+    diagonals[5, :, n // 3] = 0
+    diagonals[6, 1, n // 2] = np.inf
+    rhs = normal(8, n, 2, dtype=dtype)
+    rhs[7, n // 2, 0] = np.nan
+    return diagonals, rhs
+
+
+@pytest.mark.parametrize("dtype", ALL_TYPES)
+def test_long_tridiagonal_systems(dtype):
+    for n in 513, 1040:
+        diagonals, rhs = tridiagonal_systems(n, dtype)
+        (x,), (want,) = on_both(tf.linalg.tridiagonal_solve, diagonals, rhs)
+        assert np.isnan(x[4:6]).all()
+        if "float" in dtype:  # The CPU's complex NaN is zero.
+            np.testing.assert_array_equal(np.isfinite(x), np.isfinite(want))
+        above, middle, below = diagonals[:4].swapaxes(0, 1)
+        for i in range(4):
+            a = np.diag(middle[i]) + np.diag(above[i, :-1], 1) + np.diag(below[i, 1:], -1)
+            assert_near(wide(a) @ x[i], rhs[i], dtype, scale=2 * np.abs(x[i]).max())
+        # These took the tree, whose roundings are others.
+        assert (x[[1, 3]] != want[[1, 3]]).any((1, 2)).all()
+
+
 @pytest.mark.parametrize("dtype", ALL_TYPES)
 def test_hard_spectra(dtype):
     check_eigh(67, dtype)
     check_svd(67, 67, dtype)
+
+
+@pytest.mark.slow
+def test_clustered_eigenvalues_in_many_bases():
+    bases = np.linalg.qr(wide(normal(200, 16, 16)))[0]
+    a = (bases * (1 + np.arange(16) * 1e-7) @ adjoint(bases)).astype("float32")
+    a = (a + adjoint(a)) / 2
+    (values, vectors), _ = on_both(tf.linalg.eigh, a)
+    assert_near(wide(vectors) * values[:, None] @ adjoint(vectors), a, "float32", scale=0.5)
 
 
 @pytest.mark.slow
@@ -250,6 +299,7 @@ def check_each():
     check_lu(150, "float32")
     check_substitution(70, "float64")
     check_qr(600, 20, "float32")
+    test_long_tridiagonal_systems("float32")
     check_eigh(67, "float32")
     check_svd(70, 67, "float32")
 

@@ -84,7 +84,8 @@ struct Ends {
   int64_t divisor = 1;
   // Vectors. The input is only as long as its weights and then padded, and the output is cropped.
   Value x_weights = {}, y_weights = {};
-  // Pairs of samples are points. A real input has them along its last axis, as a real output does.
+  // Pairs of samples are points. A real input without weights has them along its last axis, as a
+  // real output does.
   bool gives_samples = false;
   // The complex side has the spectrum of the samples, not of their pairs. This takes a lone pass.
   bool untangles = false;
@@ -184,19 +185,29 @@ Value Positions(const Value& x, int axis, int64_t count) {
   return Iota(WithDim(Dims(x.rank(), 1), axis, count), axis, DType::kInt64);
 }
 
-// Bluestein's algorithm: as 2jk = j^2 + k^2 - (j - k)^2, the transform is a convolution with a
-// chirp, which may be padded to a length with small factors.
-Value ChirpSums(const Value& x, int axis, Direction direction, int64_t divisor) {
-  const int64_t n = x.dim(axis), power = NextPowerOfTwo(2 * n - 1);
-  const int64_t padded = power / 4 * 3 >= 2 * n - 1 ? power / 4 * 3 : power;
+// A length from `least` on with small factors. Each is a program, so there are six to an octave.
+int64_t SmoothLength(int64_t least) {
+  int64_t best = NextPowerOfTwo(least);
+  for (const int64_t odd : {3, 5, 9, 15, 25})
+    best = std::min(best, odd * NextPowerOfTwo(CeilDiv(least, odd)));
+  return best;
+}
+
+// Bluestein's algorithm: as 2jk = j^2 + k^2 - (j - k)^2, the first `count` sums of a transform of
+// length n are a convolution with a chirp, which may be padded to a length with small factors. `x`
+// may be real.
+Value ChirpSums(const Value& x, int axis, int64_t count, Direction direction, int64_t divisor) {
+  const int64_t n = x.dim(axis), padded = SmoothLength(n + count - 1);
   const auto chirp_at = [&](const Value& k) {
     return Phase(k * k % (2 * n), n, direction, x.dtype());
   };
   const Value chirp = chirp_at(Iota({n}, 0, DType::kInt64)), k = Iota({padded}, 0, DType::kInt64);
-  const Value filter = Transform(Conj(chirp_at(Minimum(k, padded - k))), 0, Direction::kForward);
+  const Value filter =
+      Transform(Conj(chirp_at(Select(k < count, k, padded - k))), 0, Direction::kForward);
   const Dims passes = *Passes(x, axis, padded);
   const Value product = RunPasses(x, axis, passes, Direction::kForward, {1, chirp, filter});
-  return RunPasses(product, axis, passes, Direction::kInverse, {padded * divisor, {}, chirp});
+  return RunPasses(product, axis, passes, Direction::kInverse,
+                   {padded * divisor, {}, SliceAxis(chirp, 0, 0, count)});
 }
 
 // The sums of the transform, over `divisor`.
@@ -204,7 +215,7 @@ Value Sums(const Value& x, int axis, Direction direction, int64_t divisor) {
   if (x.dim(axis) == 1) return divisor == 1 ? x : Complex(Real(x) / divisor, Imag(x) / divisor);
   const std::optional<Dims> passes = Passes(x, axis, x.dim(axis));
   return passes ? RunPasses(x, axis, *passes, direction, {divisor})
-                : ChirpSums(x, axis, direction, divisor);
+                : ChirpSums(x, axis, x.dim(axis), direction, divisor);
 }
 
 // The passes for the pairs of n samples, if they can read or write those as they lie.
@@ -232,6 +243,7 @@ Value TransformReal(const Value& x, int axis) {
   constexpr Direction kForward = Direction::kForward;
   const int64_t n = x.dim(axis), pairs = n / 2;
   if (n % 2 == 1) {
+    if (n > 1 && !Passes(x, axis, n)) return ChirpSums(x, axis, pairs + 1, kForward, 1);
     return SliceAxis(Transform(Cast(x, ComplexType(x.dtype())), axis, kForward), axis, 0,
                      pairs + 1);
   }

@@ -5,7 +5,6 @@
 
 #include "cc/ops/linalg/factorizations.h"
 #include "cc/ops/linalg/reflections.h"
-#include "cc/ops/linalg/routines.h"
 #include "cc/ops/registry.h"
 
 namespace tf_opencl::ops {
@@ -100,40 +99,6 @@ Results MatrixDeterminant(OpCall& call) {
   return sign_and_log[0] * Exp(sign_and_log[1]);
 }
 
-Results TridiagonalMatMul(OpCall& call) {
-  const Value rhs = call.Input(3);
-  RequireMinRank(rhs, 2, "rhs");
-  const auto band = [&](int index, const char* name) {
-    RequireShape(call.Input(index), JoinDims({BatchShape(rhs), {1, rhs.dim(-2)}}), name);
-    return Flip(call.Input(index));
-  };
-  const Value above = band(0, "superdiag"), middle = band(1, "maindiag");
-  const Value below = band(2, "subdiag");
-  if (rhs.size() == 0) return rhs;
-  // The unused end of each outer band may hold anything, so it is cut off, not multiplied by 0.
-  const int64_t rows = rhs.dim(-2) - 1;
-  return middle * rhs +
-         PadAxis(SliceAxis(above, -2, 0, rows) * SliceAxis(rhs, -2, 1, rows), -2, 0, 1) +
-         PadAxis(SliceAxis(below, -2, 1, rows) * SliceAxis(rhs, -2, 0, rows), -2, 1, 0);
-}
-
-Results TridiagonalSolve(OpCall& call) {
-  const Value diagonals = call.Input(0), rhs = call.Input(1);
-  const bool pivoting = call.BoolAttr("partial_pivoting");
-  const bool perturb = call.BoolAttr("perturb_singular");
-  Require(pivoting || !perturb, "perturb_singular requires partial_pivoting");
-  RequireMinRank(rhs, 2, "rhs");
-  const int64_t n = rhs.dim(-2);
-  RequireShape(diagonals, JoinDims({BatchShape(rhs), {3, n}}), "diagonals");
-  if (rhs.size() == 0) return rhs;
-  Routine routine = ScalarRoutine("linalg/tridiagonal", "solve", rhs.dtype());
-  routine.inputs = {diagonals};
-  routine.outputs = {rhs, {rhs.dtype(), {rhs.size(), 3}}};
-  routine.sizes = {n, rhs.dim(-1), pivoting, perturb};
-  routine.items = rhs.size() / n;
-  return Run(routine)[0];
-}
-
 TF_OPENCL_REGISTER_OPS {
   constexpr TypeSet kTypes = kFullFloats | kComplexes;
   Register("Qr", Qr).T(kTypes | DType::kFloat16);
@@ -144,8 +109,6 @@ TF_OPENCL_REGISTER_OPS {
   Register("MatrixInverse", MatrixInverse).T(kTypes | DType::kFloat16);
   Register("MatrixDeterminant", MatrixDeterminant).T(kTypes);
   Register("LogMatrixDeterminant", LogMatrixDeterminant).T(kTypes);
-  Register("TridiagonalMatMul", TridiagonalMatMul).T(kTypes);
-  Register("TridiagonalSolve", TridiagonalSolve).T(kTypes);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "cc/ops/linalg/factorizations.h"
 #include "cc/ops/linalg/routines.h"
 
 namespace tf_opencl::ops {
@@ -11,6 +12,9 @@ namespace {
 // One launch of multiply_by_q reflects at most this many elements, and one of its groups this many
 // rows, which takes a slow GPU some tens of milliseconds.
 constexpr int64_t kLaunchElements = int64_t{1} << 31, kLaunchRows = 1 << 21;
+
+// QR goes by blocks of this many columns once a matrix has kFewestBlocks.
+constexpr int64_t kBlockColumns = 256, kFewestBlocks = 6;
 
 // The columns that a group has. They share each load of a reflector and each wait for a sum.
 int64_t Width(int64_t columns, DType dtype) {
@@ -39,23 +43,37 @@ Routine PanelRoutine(const char* entry, const Value& x) {
   return routine;
 }
 
-QrFactors FactorWhole(const Value& x, int64_t rows, bool is_scaled) {
+Value UpperTriangle(const Value& x) { return Select(DiagonalOffset(x.shape()) <= 0, x, 0); }
+
+// `x` with `corner` in place of its last rows and columns.
+Value WithCorner(const Value& x, const Value& corner) {
+  if (corner.size() == 0) return x;
+  const int64_t left = x.dim(-2) - corner.dim(-2), top = x.dim(-1) - corner.dim(-1);
+  const Value is_inside = (Iota(x.shape(), -2) >= left) & (Iota(x.shape(), -1) >= top);
+  return Materialize(Select(is_inside, PadAxis(PadAxis(corner, -2, left, 0), -1, top, 0), x));
+}
+
+// Its `vectors` have all of x's columns, with R on and above the diagonal.
+Reflectors Reflect(const Value& x, bool is_scaled) {
   const int64_t batch = NumElements(BatchShape(x)), m = x.dim(-1), n = x.dim(-2);
   const int64_t count = std::min(m, n), width = PanelWidth(x);
-  Values out = {x, Zeros(JoinDims({BatchShape(x), {count}}), x.dtype())};
-  if (x.size() > 0) {
-    const Routine routine = PanelRoutine("qr_step", x);
-    std::vector<Routine> steps;
-    for (int64_t first = 0; first < std::min(n, count + width); first += width) {
-      steps.push_back(Step(routine, batch * CeilDiv(n - first, width), {m, n, is_scaled, first}));
-    }
-    steps[0].outputs = {x, {x.dtype(), out[1].shape()}};
-    out = RunInTurn(steps);
+  const Dims taus = JoinDims({BatchShape(x), {count}});
+  if (x.size() == 0) return {x, Zeros(taus, x.dtype())};
+  const Routine routine = PanelRoutine("qr_step", x);
+  std::vector<Routine> steps;
+  for (int64_t first = 0; first < std::min(n, count + width); first += width) {
+    steps.push_back(Step(routine, batch * CeilDiv(n - first, width), {m, n, is_scaled, first}));
   }
-  const Reflectors q{SliceAxis(out[0], -2, 0, count), out[1]};
-  const Value top = SliceAxis(out[0], -1, 0, rows);
+  steps[0].outputs = {x, {x.dtype(), taus}};
+  const Values out = RunInTurn(steps);
+  return {out[0], out[1]};
+}
+
+QrFactors FactorWhole(const Value& x, int64_t rows, bool is_scaled) {
+  const Reflectors all = Reflect(x, is_scaled);
+  const Reflectors q{SliceAxis(all.vectors, -2, 0, all.taus.dim(-1)), all.taus};
   return {[q](const Value& y, bool is_triangular) { return q.Times(y, is_triangular); },
-          Select(DiagonalOffset(top.shape()) <= 0, top, 0)};
+          UpperTriangle(SliceAxis(all.vectors, -1, 0, rows))};
 }
 
 // One group would be slow to pass over a long panel. So all but the first n rows are cut into
@@ -79,6 +97,59 @@ QrFactors FactorByPieces(const Value& x, int64_t piece_rows, bool is_scaled) {
     return SliceAxis(join(stacked, parts.q_times(cut(stacked, n), false)), -1, 0, m);
   };
   return {q_times, stack.r};
+}
+
+// Reflectors as I - V T V^T, which is applied by products. For real matrices.
+class Block {
+ public:
+  explicit Block(const Reflectors& reflectors) : taus_(ExpandDims(reflectors.taus, -1)) {
+    const Value offset = DiagonalOffset(reflectors.vectors.shape());
+    vectors_ =
+        Materialize(Select(offset > 0, reflectors.vectors, Cast(offset == 0, taus_.dtype())));
+    overlaps_ = taus_ * FullPrecisionMatMul(vectors_, Flip(vectors_));
+  }
+
+  // The multiple of each reflector that is taken from a column depends on those of the reflectors
+  // that came before, which makes a triangular system.
+  Value Times(const Value& x, bool is_transposed) const {
+    const Triangle earlier{overlaps_, /*is_by_columns=*/false, /*is_lower=*/is_transposed,
+                           /*has_unit_diagonal=*/true};
+    const Value dots = taus_ * FullPrecisionMatMul(vectors_, Flip(x));
+    return x - FullPrecisionMatMul(Flip(SolveTriangular(earlier, dots)), vectors_);
+  }
+
+ private:
+  Value taus_, vectors_, overlaps_;
+};
+
+// A large matrix is not passed through each panel's reflectors, but through a block of many.
+QrFactors FactorByBlocks(const Value& x, int64_t rows, bool is_scaled) {
+  const int64_t m = x.dim(-1), n = x.dim(-2);
+  std::vector<Block> blocks;
+  Values pieces;  // Of R's rows.
+  Value rest = x;
+  for (int64_t first = 0; first < std::min(m, n); first += kBlockColumns) {
+    const int64_t count = std::min(kBlockColumns, std::min(m, n) - first);
+    const Reflectors panel = Reflect(SliceAxis(rest, -2, 0, count), is_scaled);
+    rest = blocks.emplace_back(panel).Times(SliceAxis(rest, -2, count, n - first - count), true);
+    const Value top =
+        Concat({SliceAxis(panel.vectors, -1, 0, count), SliceAxis(rest, -1, 0, count)}, -2);
+    pieces.push_back(PadAxis(Materialize(top), -2, first, 0));
+    rest = SliceAxis(rest, -1, count, m - first - count);
+  }
+  const auto q_times = [=](const Value& y, bool is_triangular) {
+    const Value whole = PadAxis(y, -1, 0, m - y.dim(-1));
+    const int64_t columns = y.dim(-2);
+    Value lower = Zeros(JoinDims({BatchShape(y), {0, 0}}), y.dtype());
+    for (int64_t i = blocks.size() - 1; i >= 0; --i) {
+      // Above a block, its reflectors are zeros. To the left of it, so is a triangular y.
+      const int64_t top = i * kBlockColumns, left = is_triangular ? std::min(top, columns) : 0;
+      const Value part = SliceAxis(SliceAxis(whole, -1, top, m - top), -2, left, columns - left);
+      lower = blocks[i].Times(WithCorner(part, lower), false);
+    }
+    return lower;
+  };
+  return {q_times, UpperTriangle(PadAxis(Concat(pieces, -1), -1, 0, rows - std::min(m, n)))};
 }
 
 Routine ColumnsRoutine(const char* file, const char* entry, const Value& x) {
@@ -116,6 +187,8 @@ Value Reflectors::Times(const Value& given, bool is_triangular) const {
 
 QrFactors FactorQr(const Value& x, int64_t rows, bool is_scaled) {
   const int64_t m = x.dim(-1), n = x.dim(-2);
+  if (x.size() > 0 && !IsComplex(x.dtype()) && std::min(m, n) >= kFewestBlocks * kBlockColumns)
+    return FactorByBlocks(x, rows, is_scaled);
   const int64_t most_held = kHeldBytes / (4 * SizeOf(x.dtype()));
   if (x.size() == 0 || rows != n || m <= most_held || 2 * n > most_held)
     return FactorWhole(x, rows, is_scaled);

@@ -35,6 +35,24 @@ Value PickColumns(const Value& x, const Value& order, DType dtype) {
   return Cast(TakeAlong(x, BroadcastTo(ExpandDims(order, -1), x.shape()), -2), dtype);
 }
 
+// The middle of a spectrum that lies far from zero, as [..., 1, 1], or else 0. Taking it off the
+// diagonal is exact, and leaves smaller numbers to be rounded.
+Value CentreOfSpectrum(const Value& x) {
+  const Value mean = ExpandDims(Mean(Real(Diagonal(x)), {-1}, kKeepDims), -1);
+  const Value rest = x - Select(DiagonalOffset(x.shape()) == 0, mean, 0);
+  const Value radius = Max(Sum(Abs(rest), {-1}, kKeepDims), {-2}, kKeepDims);
+  return Select(2 * radius <= Abs(mean), mean, 0);
+}
+
+// A step of Newton and Schulz's iteration takes most of the reflectors' roundings out of real
+// vectors.
+Value Orthonormalized(const Value& vectors) {
+  if (IsComplex(vectors.dtype())) return vectors;
+  const int64_t n = vectors.dim(-2);
+  const Value excess = FullPrecisionMatMul(vectors, Flip(vectors)) - Eye({}, n, n, vectors.dtype());
+  return vectors - FullPrecisionMatMul(excess, vectors) / 2;
+}
+
 // TensorFlow's stand-in for an output that isn't asked for.
 Value Unused(const Value& x) { return Zeros({}, x.dtype()); }
 
@@ -50,13 +68,14 @@ Results SelfAdjointEig(OpCall& call) {
   const Scaled scaled(
       Select(offset == 0, Cast(Real(x), dtype), Select(offset > 0, Flip(x), Conj(x))));
   call.Check(scaled.is_finite, "Self-adjoint eigen decomposition needs finite input.");
-  const Reduced reduced = Tridiagonalize(scaled.matrix);
+  const Value centre = CentreOfSpectrum(scaled.matrix);
+  const Reduced reduced = Tridiagonalize(scaled.matrix - Select(offset == 0, centre, 0));
   const Spectrum spectrum = DecomposeTridiagonal(reduced.diagonal, reduced.band);
   const auto [ascending, order] = Sort(spectrum.values);
-  const Value values = scaled.RestoreValues(ascending);
+  const Value values = scaled.RestoreValues(ascending + Squeeze(centre, -1));
   if (!wants_vectors) return {values, Unused(x)};
   const Value vectors = reduced.left.Times(PickColumns(spectrum.left, order, dtype));
-  return {values, Flip(scaled.RestoreVectors(vectors))};
+  return {values, Flip(scaled.RestoreVectors(Orthonormalized(vectors)))};
 }
 
 // The values, U and V of matrices that are held by columns and are no wider than tall.
