@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "cc/base/strings.h"
+#include "cc/graph/unique_rows.h"
 
 namespace tf_opencl::graph {
 
@@ -20,7 +21,8 @@ NodeDef NewCarrier(const char* op, const std::string& device, const Dataflow& fl
 NodeDef Stripped(const NodeDef& original) {
   NodeDef node{original.name, original.op, {}, {}, {}, {}};
   for (const auto& attribute : original.attributes) {
-    if (!StartsWith(attribute.first, "_")) node.attributes.insert(attribute);
+    if (!StartsWith(attribute.first, "_") || attribute.first == kPaddedAttribute)
+      node.attributes.insert(attribute);
   }
   return node;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cc/graph/unique_rows.h"
+
 namespace tf_opencl::graph {
 namespace {
 
@@ -65,6 +67,7 @@ void AddMatrix(const NodeDef& node, std::vector<Port>& ports) {
 }  // namespace
 
 const ops::OpSpec* SpecFor(const NodeDef& node) {
+  if (node.Find(kPaddedAttribute)) return ops::FindOp(node.op + "Padded");
   const Attribute* type = node.Find("T");
   const bool on_lists = type && type->Type() == DType::kVariant;
   const ops::OpSpec* special = on_lists ? ops::FindOp(node.op + "OfLists") : nullptr;

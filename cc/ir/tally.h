@@ -10,6 +10,7 @@
 namespace tf_opencl::ir {
 
 // The positions of the `count` true elements of a vector, by default of its length's IndexType.
+// If there are fewer, the rest of the result is undefined.
 Value TruePositions(const Value& mask, int64_t count, DType dtype = DType::kInvalid);
 
 // For each element of a real or bool vector, the position of the first that equals it, as int32.

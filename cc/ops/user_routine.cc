@@ -1,5 +1,5 @@
 // The op behind tf_opencl.kernel(): a routine whose source is an attribute.
-// cc/plugin/user_routine_op.cc tells TensorFlow its arguments.
+// cc/plugin/own_ops.cc tells TensorFlow its arguments.
 
 #include "cc/ops/array/indexing.h"
 #include "cc/ops/registry.h"

@@ -10,6 +10,7 @@
 #include "cc/plugin/catalog.h"
 #include "cc/plugin/doubles.h"
 #include "cc/plugin/handles.h"
+#include "cc/plugin/static_ranks.h"
 #include "cc/plugin/status.h"
 #include "cc/plugin/stream_executor.h"
 #include "tensorflow/c/experimental/grappler/grappler.h"
@@ -48,9 +49,10 @@ std::string Optimized(std::string_view bytes, const TF_GrapplerItem* item) {
   WaiveXla(graph);
   // A check waits for the device at each op, which would undo a cluster anyway.
   if (!GetSettings().fusion || GetSettings().checks) return graph.Encode();
-  return graph::Cluster(
-             graph, {OpDefinitions(), kDeviceType, TypesForClusters(graph), PreservedNodes(item)})
-      .Encode();
+  const graph::ClusterOptions options{OpDefinitions(), kDeviceType, TypesForClusters(graph),
+                                      PreservedNodes(item)};
+  graph::PadUniques(graph, options, StaticRanks(item));
+  return graph::Cluster(graph, options).Encode();
 }
 
 // If this fails, TensorFlow logs the error and runs the graph as it was.

@@ -9,10 +9,10 @@
 #include "cc/plugin/copy_kernels.h"
 #include "cc/plugin/kernel_adapter.h"
 #include "cc/plugin/matrix_kernels.h"
+#include "cc/plugin/own_ops.h"
 #include "cc/plugin/status.h"
 #include "cc/plugin/stream_executor.h"
 #include "cc/plugin/tensor_array_kernels.h"
-#include "cc/plugin/user_routine_op.h"
 #include "cc/plugin/variant_kernels.h"
 #include "tensorflow/c/kernels.h"
 
@@ -38,7 +38,7 @@ __attribute__((visibility("default"))) void TF_InitKernel() {
   Guard(status.get(), [] {
     ConnectSwitches();
     abi::RegisterInlineExecutor(kDeviceType);
-    DefineUserRoutineOp();
+    DefineOwnOps();
     RegisterOps();
     RegisterClusterOp();
     RegisterContainerKernels();

@@ -14,6 +14,12 @@ def selections():
         tf.boolean_mask(x, mask),
         tf.boolean_mask(x, mask & False),
         tf.boolean_mask(x, x > 1),
+        tf.boolean_mask(x, mask, axis=0),
+        tf.boolean_mask(x[:0], mask[:0]),
+        tf.boolean_mask(x[:, :0], mask),
+        tf.boolean_mask(tf.stack([x, -x], -1), x > 1),
+        tf.boolean_mask(tf.range(3), mask) + 1,
+        tf.boolean_mask(tf.constant(["a", "b", "c"]), mask).numpy().astype(str),
         tf.boolean_mask(x, mask[:2], axis=1),
         tf.boolean_mask(tf.constant(["a", "b", "c"]), tf.constant([0, 2, 1])).numpy().astype(str),
         tf.function(lambda: tf.boolean_mask(x, mask))(),
@@ -28,4 +34,4 @@ def selections():
 
 
 def test_results_and_errors_are_stock_tensorflows():
-    assert len(assert_as_stock(selections)) == 9
+    assert len(assert_as_stock(selections)) == 15

@@ -18,16 +18,36 @@ Value Where(OpCall& call) {
       TruePositions(mask, count, x.rank() == 1 ? DType::kInt64 : IndexType(x.size())), x.shape());
 }
 
+// Unique's work, up to the count.
+struct Firsts {
+  explicit Firsts(const Value& x) {
+    RequireRank(x, 1, "x");
+    const Value first = FirstOccurrences(x);
+    is_first = first == Positions(x.size());
+    so_far = CumSum(Cast(is_first, first.dtype()), 0);
+    ids = Take(so_far, first, 0) - 1;
+  }
+
+  Value is_first, so_far, ids;
+};
+
 Values Unique(OpCall& call) {
-  Value x = call.Input(0);
-  RequireRank(x, 1, "x");
-  Value first = FirstOccurrences(x);
-  Value is_first = first == Positions(x.size());
-  const int64_t count = call.Read(CountTrue(is_first))[0];
-  Value ids = Take(CumSum(Cast(is_first, first.dtype()), 0), first, 0) - 1;
-  Values results = {Take(x, TruePositions(is_first, count), 0), ids};
-  if (call.num_outputs() == 3) results.push_back(Occurrences(ids, count));
+  const Value x = call.Input(0);
+  const Firsts firsts(x);
+  const int64_t count = call.Read(CountTrue(firsts.is_first))[0];
+  Values results = {Take(x, TruePositions(firsts.is_first, count), 0), firsts.ids};
+  if (call.num_outputs() == 3) results.push_back(Occurrences(firsts.ids, count));
   return results;
+}
+
+// See cc/graph/unique_rows.h.
+Values UniquePadded(OpCall& call) {
+  const Value x = call.Input(0);
+  const Firsts firsts(x);
+  if (x.size() == 0) return {x, firsts.ids};
+  const Value values = Take(x, TruePositions(firsts.is_first, x.size()), 0);
+  const Value count = Pick(firsts.so_far, 0, x.size() - 1);
+  return {Select(Positions(x.size()) < count, values, -1), firsts.ids};
 }
 
 // `data` with the axes that `indices` has merged into one.
@@ -35,6 +55,12 @@ Value RowsOf(const Value& data, const Value& indices) {
   Require(SubDims(data.shape(), 0, indices.rank()) == indices.shape(), "data of shape ",
           data.shape(), " doesn't start with its indices' shape ", indices.shape());
   return Reshape(data, JoinDims({{indices.size()}, SubDims(data.shape(), indices.rank())}));
+}
+
+// What tf_opencl/shims/speed/boolean_mask.py calls.
+Value BooleanMask(OpCall& call) {
+  const Value mask = call.Input(1), rows = RowsOf(call.Input(0), mask);
+  return Take(rows, TruePositions(Flatten(mask), call.Read(CountTrue(mask))[0]), 0);
 }
 
 Values DynamicPartition(OpCall& call) {
@@ -71,6 +97,8 @@ TF_OPENCL_REGISTER_OPS {
   for (const char* name : {"Unique", "UniqueWithCounts"}) {
     Register(name, Unique).T(kAllTypes - kComplexes).ReadsDevice().KeepsResults();
   }
+  Register("UniquePadded", UniquePadded).T(kIndices).KeepsResults().InClustersOnly();
+  Register("OpenclBooleanMask", BooleanMask).ReadsDevice();
   Register("DynamicPartition", DynamicPartition).ReadsDevice();
   Register("DynamicStitch", DynamicStitch).Host({"indices"});
   Register("ParallelDynamicStitch", DynamicStitch).Host({"indices"});

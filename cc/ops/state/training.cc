@@ -177,6 +177,14 @@ void RegisterDense(const std::string& name, const TrainingRule& rule, TypeSet ty
 void RegisterBoth(const std::string& name, const TrainingRule& rule, TypeSet types) {
   RegisterDense(name, rule, types);
   RegisterForms("SparseApply" + name, rule, types, /*is_sparse=*/true);
+  const auto apply = [rule](OpCall& call) {
+    ApplyToDistinctRows(call, rule);
+    return Results();
+  };
+  Register("ResourceSparseApply" + name + "Padded", apply)
+      .T(types)
+      .WithoutVariable(Code::kInternal)
+      .InClustersOnly();
 }
 
 }  // namespace

@@ -20,7 +20,23 @@ TrainingStep ReadInputs(OpCall& call, const TrainingRule& rule, bool is_sparse) 
     step.scalars.push_back(call.Input(i));
     RequireRank(step.scalars.back(), 0, "each hyperparameter");
   }
+  const Dims& shape = step.slots[0].shape();
+  if (is_sparse) {
+    RequireMinRank(step.slots[0], 1, "var");
+    RequireRank(call.Input(rule.grad_input + 1), 1, "indices");
+  }
+  RequireShape(step.grad,
+               is_sparse ? WithDim(shape, 0, call.Input(rule.grad_input + 1).size()) : shape,
+               "grad");
   return step;
+}
+
+// Changes each of `rows` at most once. A negative one is passed over.
+void UpdateRows(TrainingStep step, const TrainingRule& rule, const Value& rows, Values& variables) {
+  for (int i = 0; i < rule.num_slots; ++i) step.slots[i] = Take(variables[i], rows, 0);
+  rule.update(step);
+  for (int i = 0; i < rule.num_slots; ++i)
+    variables[i] = Scatter(Combiner::kUpdate, variables[i], rows, step.slots[i]);
 }
 
 void AssignAll(OpCall& call, const Values& slots) {
@@ -31,7 +47,6 @@ void AssignAll(OpCall& call, const Values& slots) {
 
 void ApplyDense(OpCall& call, const TrainingRule& rule) {
   TrainingStep step = ReadInputs(call, rule, /*is_sparse=*/false);
-  RequireShape(step.grad, step.slots[0].shape(), "grad");
   rule.update(step);
   AssignAll(call, step.slots);
 }
@@ -40,9 +55,6 @@ void ApplySparse(OpCall& call, const TrainingRule& rule) {
   TrainingStep step = ReadInputs(call, rule, /*is_sparse=*/true);
   Values variables = step.slots;
   const Value indices = call.Input(rule.grad_input + 1);
-  RequireMinRank(variables[0], 1, "var");
-  RequireRank(indices, 1, "indices");
-  RequireShape(step.grad, WithDim(variables[0].shape(), 0, indices.size()), "grad");
   if (indices.size() == 0) return;
 
   // The CPU applies the rule once for each occurrence of an index. Here, round r handles the r-th
@@ -55,14 +67,15 @@ void ApplySparse(OpCall& call, const TrainingRule& rule) {
                                   StrCat("an index is not in [0, ", size, ")"));
 
   step.grad = Take(step.grad, order, 0);
-  for (int64_t round = 0; round < rounds; ++round) {
-    for (int i = 0; i < rule.num_slots; ++i) step.slots[i] = Take(variables[i], rows, 0);
-    rule.update(step);
-    const Value due = Select(occurrence == round, rows, -1);
-    for (int i = 0; i < rule.num_slots; ++i) {
-      variables[i] = Scatter(Combiner::kUpdate, variables[i], due, step.slots[i]);
-    }
-  }
+  for (int64_t round = 0; round < rounds; ++round)
+    UpdateRows(step, rule, Select(occurrence == round, rows, -1), variables);
+  AssignAll(call, variables);
+}
+
+void ApplyToDistinctRows(OpCall& call, const TrainingRule& rule) {
+  const TrainingStep step = ReadInputs(call, rule, /*is_sparse=*/true);
+  Values variables = step.slots;
+  UpdateRows(step, rule, call.Input(rule.grad_input + 1), variables);
   AssignAll(call, variables);
 }
 

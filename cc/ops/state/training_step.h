@@ -28,6 +28,8 @@ struct TrainingRule {
 void ApplyDense(OpCall& call, const TrainingRule& rule);
 // Waits for the device, to learn how often an index repeats.
 void ApplySparse(OpCall& call, const TrainingRule& rule);
+// The same without the wait, for indices that differ or are -1. See cc/graph/unique_rows.h.
+void ApplyToDistinctRows(OpCall& call, const TrainingRule& rule);
 
 }  // namespace tf_opencl::ops
 
