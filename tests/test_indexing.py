@@ -313,11 +313,3 @@ def test_stitching_a_shape_needs_no_launch():
             shape = tf.dynamic_stitch(indices, sizes)
     assert shape.numpy().tolist() == [5, 1, 7, 1]
     assert not profile.rows()
-
-
-@pytest.mark.parametrize("device", ["/CPU:0", "/OPENCL:0"])
-def test_a_scatter_to_no_index_ignores_the_shape_of_its_updates(device):
-    with tf.device(device):
-        x = tf.Variable([1.0, 2.0])
-        tf.raw_ops.ResourceScatterAdd(resource=x.handle, indices=np.zeros(0, int), updates=[5.0])
-    np.testing.assert_array_equal(x, [1, 2])

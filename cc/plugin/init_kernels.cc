@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "cc/ops/release.h"
 #include "cc/plugin/abi/inline_executor.h"
 #include "cc/plugin/borrowed_kernels.h"
 #include "cc/plugin/catalog.h"
@@ -14,6 +15,7 @@
 #include "cc/plugin/stream_executor.h"
 #include "cc/plugin/tensor_array_kernels.h"
 #include "cc/plugin/variant_kernels.h"
+#include "tensorflow/c/c_api.h"
 #include "tensorflow/c/kernels.h"
 
 namespace tf_opencl::plugin {
@@ -36,6 +38,7 @@ __attribute__((visibility("default"))) void TF_InitKernel() {
   using namespace tf_opencl::plugin;
   const Status status;
   Guard(status.get(), [] {
+    tf_opencl::ops::FollowRelease(TF_Version());
     ConnectSwitches();
     abi::RegisterInlineExecutor(kDeviceType);
     DefineOwnOps();

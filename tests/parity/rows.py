@@ -26,6 +26,8 @@ REALS = FLOATS + INTEGERS
 NUMBERS = REALS + COMPLEXES
 ALL_TYPES = (*NUMBERS, tf.bool)
 
+BEFORE_2_23 = tf.__version__.startswith("2.22.")
+
 
 class Row:
     """One call of a raw op, checked in the dtypes for which the device has a kernel.

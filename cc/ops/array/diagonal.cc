@@ -5,6 +5,7 @@
 
 #include "cc/ops/array/indexing.h"
 #include "cc/ops/registry.h"
+#include "cc/ops/release.h"
 
 namespace tf_opencl::ops {
 namespace {
@@ -143,11 +144,12 @@ Value MatrixBandPart(OpCall& call) {
   RequireMinRank(x, 2, "input");
   const int64_t rows = x.dim(-2), columns = x.dim(-1);
   const int64_t lower = ReadScalar(call, 1, "num_lower"), upper = ReadScalar(call, 2, "num_upper");
-  Require(lower <= rows && upper <= columns, "a band of ", lower, " lower and ", upper,
+  Require((lower <= rows && upper <= columns) || ReleaseHas(Change::kBandWiderThanMatrix),
+          "a band of ", lower, " lower and ", upper,
           " upper diagonals doesn't fit a tensor of shape ", x.shape());
   const auto [row, column] = MakeGrid(rows, columns);
-  if (lower >= 0) x = Select(row - column <= lower, x, 0);
-  if (upper >= 0) x = Select(column - row <= upper, x, 0);
+  if (lower >= 0) x = Select(row - column <= std::min(lower, rows), x, 0);
+  if (upper >= 0) x = Select(column - row <= std::min(upper, columns), x, 0);
   return x;
 }
 

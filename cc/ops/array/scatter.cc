@@ -6,6 +6,7 @@
 
 #include "cc/ops/array/indexing.h"
 #include "cc/ops/registry.h"
+#include "cc/ops/release.h"
 
 namespace tf_opencl::ops {
 namespace {
@@ -40,9 +41,10 @@ Addressed Address(OpCall& call, const Dims& shape, const Value& coordinates, con
   return {NumElements(indexed), width, indices, Reshape(updates, {-1, width})};
 }
 
-Value ScatterNdInto(OpCall& call, Combiner combiner, const Value& target, const Value& indices) {
+Value ScatterNdInto(OpCall& call, Combiner combiner, const Value& target, const Value& indices,
+                    const Value& updates) {
   RequireMinRank(target, 1, "the target");
-  const Addressed at = Address(call, target.shape(), indices, call.Input(2));
+  const Addressed at = Address(call, target.shape(), indices, updates);
   Value matrix = Reshape(target, {at.rows, at.width});
   return Reshape(Scatter(combiner, matrix, at.indices, at.updates), target.shape());
 }
@@ -59,18 +61,30 @@ Value ScatterNd(OpCall& call) {
 }
 
 Value ScatterNdNonAliasingAdd(OpCall& call) {
-  return ScatterNdInto(call, Combiner::kAdd, call.Input(0), AsCoordinates(call.Input(1)));
+  return ScatterNdInto(call, Combiner::kAdd, call.Input(0), AsCoordinates(call.Input(1)),
+                       call.Input(2));
 }
 
 OpFunction TensorScatter(Combiner combiner) {
   return [combiner](OpCall& call) {
-    return ScatterNdInto(call, combiner, call.Input(0), call.Input(1));
+    Value target = call.Input(0), indices = call.Input(1), updates = call.Input(2);
+    if (ReleaseHas(Change::kScalarsInTensorScatter)) {
+      const bool is_shared = updates.rank() == 0;
+      if (indices.rank() == 1 && (is_shared || indices.size() <= 1))
+        indices = ExpandDims(indices, is_shared ? 0 : 1);
+      if (is_shared && indices.rank() > 1 && indices.dim(-1) <= target.rank()) {
+        const Dims slice = SubDims(target.shape(), indices.dim(-1));
+        updates = BroadcastTo(updates, JoinDims({SubDims(indices.shape(), 0, -1), slice}));
+      }
+    }
+    return ScatterNdInto(call, combiner, target, indices, updates);
   };
 }
 
 OpFunction ResourceScatterNd(Combiner combiner) {
   return [combiner](OpCall& call) {
-    call.Assign(0, ScatterNdInto(call, combiner, call.Variable(0), AsCoordinates(call.Input(1))));
+    call.Assign(0, ScatterNdInto(call, combiner, call.Variable(0), AsCoordinates(call.Input(1)),
+                                 call.Input(2)));
     return Results();
   };
 }
@@ -79,10 +93,10 @@ OpFunction ResourceScatter(Combiner combiner) {
   return [combiner](OpCall& call) {
     Value target = call.Variable(0), indices = call.Input(1), updates = call.Input(2);
     RequireMinRank(target, 1, "the variable");
-    if (indices.size() == 0) return Results();
-    if (updates.rank() > 0) {
+    if (updates.rank() > 0 &&
+        (indices.size() > 0 || ReleaseHas(Change::kEmptyScatterChecksUpdates)))
       RequireShape(updates, JoinDims({indices.shape(), SubDims(target.shape(), 1)}), "updates");
-    }
+    if (indices.size() == 0) return Results();
     CheckInRange(call, indices, target.dim(0), "indices");
     if (combiner == Combiner::kDiv && IsInteger(updates.dtype())) {
       call.Check(updates != 0, "updates must not contain 0");

@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 
 #include "cc/ops/image/image.h"
 #include "cc/ops/image/resampling.h"
 #include "cc/ops/nn/window.h"
 #include "cc/ops/registry.h"
+#include "cc/ops/release.h"
 
 namespace tf_opencl::ops {
 namespace {
@@ -102,7 +104,21 @@ Value ImageIndex(const Value& images) {
   return Coordinate(images.dim(0), 0, 3, IndexType(images.dim(0)));
 }
 
+// The result of a nearest-neighbour op, if it has no elements and the release allows that.
+std::optional<Value> EmptyResult(OpCall& call) {
+  const Value images = call.Input(0);
+  if (!ReleaseHas(Change::kEmptyNearestResize) || images.rank() != 4 ||
+      call.Input(1).shape() != Dims{2}) {
+    return std::nullopt;
+  }
+  const Dims size = call.Ints(1);
+  if (std::min(size[0], size[1]) < 0 || std::min({size[0], size[1], images.dim(3)}) > 0)
+    return std::nullopt;
+  return Zeros({images.dim(0), size[0], size[1], images.dim(3)}, images.dtype());
+}
+
 Value ResizeNearestNeighbor(OpCall& call) {
+  if (const auto empty = EmptyResult(call)) return *empty;
   const auto [rows, columns] = ForwardTables(call, FromAttributes(NearestResampling));
   return At(call.Input(0), {ImageIndex(call.Input(0)), rows.sources, Flatten(columns.sources)});
 }
@@ -149,6 +165,7 @@ Results ScaleAndTranslateGrad(OpCall& call) {
 
 Value ResizeNearestNeighborGrad(OpCall& call) {
   const Value dy = call.Input(0);
+  if (const auto empty = EmptyResult(call); empty && dy.size() == 0) return *empty;
   const Dims size = HeightAndWidth(call, 1, "size");
   if (dy.rank() == 4 && dy.size() == 0)
     return Zeros({dy.dim(0), size[0], size[1], dy.dim(3)}, dy.dtype());

@@ -1,6 +1,7 @@
 // Activation functions that are ops of their own, and their gradients.
 
 #include "cc/ops/registry.h"
+#include "cc/ops/release.h"
 
 namespace tf_opencl::ops {
 namespace {
@@ -27,11 +28,18 @@ OpFunction Gradient(Value (*function)(const Value& dy, const Value& at)) {
 // A product and not a choice, so that an overflowed gradient shows as NaN, as on the CPU.
 Value Gate(const Value& dy, const Value& open) { return dy * Cast(open, dy.dtype()); }
 
+Value NanAtNan(const Value& gradient, const Value& at) {
+  if (!ReleaseHas(Change::kActivationGradientsKeepNan)) return gradient;
+  return Select(IsNan(at), Cast(at, gradient.dtype()), gradient);
+}
+
 Value Relu(const Value& x) { return Select(x < 0, 0, x); }
 Value ReluGrad(const Value& dy, const Value& x) { return Gate(dy, x > 0); }
 
 Value Relu6(const Value& x) { return Select(x > 6, 6, Relu(x)); }
-Value Relu6Grad(const Value& dy, const Value& x) { return Gate(dy, (x > 0) & (x < 6)); }
+Value Relu6Grad(const Value& dy, const Value& x) {
+  return NanAtNan(Gate(dy, (x > 0) & (x < 6)), x);
+}
 
 Value Leak(const OpCall& call, const Value& value, const Value& x) {
   return Select(x > 0, Widen(value), value * call.FloatAttr("alpha"));
@@ -39,11 +47,13 @@ Value Leak(const OpCall& call, const Value& value, const Value& x) {
 Value LeakyRelu(OpCall& call) { return Leak(call, call.Input(0), call.Input(0)); }
 Value LeakyReluGrad(OpCall& call) {
   RequireGradientShape(call);
-  return Leak(call, call.Input(0), call.Input(1));
+  return NanAtNan(Leak(call, call.Input(0), call.Input(1)), call.Input(1));
 }
 
 Value Elu(const Value& x) { return Select(x < 0, Builtin("expm1", {x}), Widen(x)); }
-Value EluGrad(const Value& dy, const Value& y) { return Select(y < 0, dy * (y + 1), Widen(dy)); }
+Value EluGrad(const Value& dy, const Value& y) {
+  return NanAtNan(Select(y < 0, dy * (y + 1), Widen(dy)), y);
+}
 
 Value Selu(const Value& x) {
   return Select(x < 0, kSeluScaleAlpha * Builtin("expm1", {x}), kSeluScale * x);

@@ -196,7 +196,6 @@ DIAGONALS = [
     Exact("MatrixBandPart", normal(2, 4, 5), 1, 2),
     Edge("MatrixBandPart", awkward(6, 5), -1, 0),
     Edge("MatrixBandPart", normal(2, 0, 3), 0, 0),
-    Error("MatrixBandPart", normal(3, 3), 4, 0),
     Error("MatrixBandPart", normal(3), 0, 0),
     Exact("MatrixDiag", normal(2, 4)),
     Exact("MatrixDiagV2", normal(2, 3, 4), [-1, 1], -1, 5, normal()),

@@ -38,7 +38,7 @@ def resizes(op):
         Row(op, normal(*IMAGE), [9, 4], only=(tf.float64,), diff=0, slow=True),
         Row(op, normal(*IMAGE), [1, 1], only=BUT_FLOAT64, slow=True, **CORNERS),
         Row(op, normal(0, 5, 7, 3), [2, 2], diff=0),
-        Row(op, normal(*IMAGE), [0, 2], error=True),
+        Row(op, normal(*IMAGE), [-1 if op == "ResizeNearestNeighbor" else 0, 2], error=True),
         Row(op, normal(*IMAGE), [2], error=True),
         Row(op, normal(5, 7, 3), [2, 2], error=True),
         Row(op, normal(1, 0, 7, 3), [2, 2], error=True),

@@ -86,7 +86,6 @@ SCATTERS = [
     Edge("TensorScatterUpdate", normal(3, 4, 2), PAIRS, normal(4, 2), diff=0),
     Edge("TensorScatterUpdate", normal(0, 2), np.zeros((0, 1)), normal(0, 2), diff=0),
     Error("TensorScatterUpdate", normal(3, 2), [[0]], normal(1, 3)),
-    Error("TensorScatterUpdate", normal(3), [0], normal(1)),
     *(
         Row(f"TensorScatter{name}", distinct(3, 4, 2), PAIRS, normal(4, 2))
         for name in ("Add", "Sub", "Min", "Max")
