@@ -94,6 +94,30 @@ def with_nothing_to_divide_by():
     return table.numpy()
 
 
+def after_diverging(variant):
+    """A step meets NaN, and the user puts the weights back and goes on with the spoilt slots."""
+    keras.utils.set_random_seed(0)
+    model = keras.Sequential([keras.layers.Embedding(6, 2), keras.layers.Flatten()])
+    model.compile(VARIANTS[variant](), "mse")
+    ids, targets = np.array([[4], [0], [2], [5], [3], [1]]), np.ones((6, 2), np.float32)
+    states = [fit(model, ids, targets, batch_size=3, epochs=1)]
+    weights, spoilt = model.get_weights(), targets.copy()
+    spoilt[0, 1] = np.nan
+    states.append(fit(model, ids[:3], spoilt[:3], epochs=1))
+    model.set_weights(weights)
+    states.append(fit(model, ids[3:], targets[3:], epochs=2))
+    return states
+
+
+@pytest.mark.parametrize(
+    "variant",
+    ["adagrad", *(pytest.param(v, marks=slow) for v in ("adadelta", "rmsprop", "global norm"))],
+)
+def test_sparse_updates_once_a_slot_holds_nan(variant):
+    _, (table, *_) = assert_as_stock(after_diverging, variant)[-1]
+    assert np.isnan(table[4, 1])  # No later batch has this row.
+
+
 def test_rows_without_a_gradient_still_divide_zero_by_zero():
     assert np.isnan(assert_as_stock(with_nothing_to_divide_by)[0]).all()
 

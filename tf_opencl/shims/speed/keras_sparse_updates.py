@@ -1,9 +1,9 @@
 """Adagrad, Adadelta and RMSprop wait for the device at each embedding table.
 
 They divide a sparse gradient by the root of a dense slot, and Keras first asks whether that root
-has a zero or a NaN anywhere, since the quotient would then not be sparse. Here the gradient's own
-rows are divided at once. The root is of a sum of squares and a positive epsilon, so it is never
-zero, and a NaN comes only from a gradient that has put one into the same place of the weight.
+has a zero or a NaN anywhere, since other rows would then change too. Here the step asks once, for
+all tables, whether a slot or a gradient could lead to one. If so, Keras's own code runs. If not,
+each gradient's rows are divided at once, and no root of a whole table is stored.
 """
 
 import contextvars
@@ -17,15 +17,24 @@ import tensorflow as tf
 from tf_opencl import placement
 from tf_opencl.compatibility import known, private, replace
 
-_DIGESTS = {
-    "Adadelta": ("a7ab1eb6", "1e85b820"),
-    "Adagrad": ("80da2a48", "a86200e5"),
-    "RMSprop": ("c71f4108", "1a07e38a"),
-}
-for _name, _digests in _DIGESTS.items():
-    known(f"keras.optimizers:{_name}.update_step", *_digests)
+
+def _optimizer(name: str, slots: str, *digests: str) -> tuple[Any, tuple[Any, str]]:
+    path = f"keras.optimizers:{name}"
+    found = private(path, slots, "_backend_update_step", "_get_variable_index")
+    return found, (known(f"{path}.update_step", *digests), slots)
+
+
+# Each class's update, and its list of the slots that go under the root.
+_RULES = dict(
+    [
+        _optimizer("Adadelta", "_accumulated_grads", "a7ab1eb6", "1e85b820"),
+        _optimizer("Adagrad", "_accumulators", "80da2a48", "a86200e5"),
+        _optimizer("RMSprop", "_velocities", "c71f4108", "1a07e38a"),
+    ]
+)
 _BACKEND = "keras.src.backend.tensorflow"
 known(f"{_BACKEND}.sparse:elementwise_division", "4aebbb48")
+known(f"{_BACKEND}.optimizer:TFOptimizer._backend_update_step", "d9c2677a")
 # The module moved in 3.16.
 _MOVED = f"{_BACKEND}.ops.numpy"
 numpy = private(_MOVED if _MOVED in sys.modules else f"{_BACKEND}.numpy", "divide")
@@ -43,33 +52,53 @@ def install() -> None:
         quotient = stock(x1.values, tf.gather(x2, x1.indices))
         return tf.IndexedSlices(quotient, x1.indices, x1.dense_shape)
 
-    for name in _DIGESTS:
-        _watch(getattr(keras.optimizers, name))
+    for optimizer_class in _RULES:
+        _ask_once(optimizer_class)
 
 
-def _watch(optimizer_class: Any) -> None:
-    stock = optimizer_class.update_step
+def _ask_once(optimizer_class: Any) -> None:
+    @replace(optimizer_class, "_backend_update_step")
+    def update_step(self: Any, grads: Any, trainable_variables: Any, learning_rate: Any) -> None:
+        def update(pairs: list[Any], is_positive: bool = False) -> None:
+            token = _divisor_is_positive.set(is_positive)
+            try:
+                stock = super(optimizer_class, self)._backend_update_step
+                stock([g for g, _ in pairs], [w for _, w in pairs], learning_rate)
+            finally:
+                _divisor_is_positive.reset(token)
 
-    @replace(optimizer_class, "update_step")
-    def update_step(self: Any, *arguments: Any, **options: Any) -> Any:
-        token = _divisor_is_positive.set(
-            len(arguments) == 3 and type(self) is optimizer_class and _suits(self, *arguments[:2])
-        )
-        try:
-            return stock(self, *arguments, **options)
-        finally:
-            _divisor_is_positive.reset(token)
+        pairs = list(zip(grads, trainable_variables, strict=True))
+        tables = [pair for pair in pairs if _is_table(*pair)]
+        if not (tables and _suits(self) and len({id(w) for _, w in pairs}) == len(pairs)):
+            update(pairs)
+            return
+        if others := [pair for pair in pairs if not _is_table(*pair)]:
+            update(others)
+        is_sound = tf.reduce_all([_is_sound(self, *pair) for pair in tables])
+        tf.cond(is_sound, lambda: update(tables, is_positive=True), lambda: update(tables))
 
 
-def _suits(optimizer: Any, gradient: Any, variable: Any) -> bool:
-    if not isinstance(gradient, tf.IndexedSlices) or variable.dtype not in ("float32", "float64"):
-        return False
-    start, rho = getattr(optimizer, "initial_accumulator_value", 0), getattr(optimizer, "rho", 1)
+def _is_table(gradient: Any, weight: Any) -> bool:
+    return isinstance(gradient, tf.IndexedSlices) and weight.dtype in ("float32", "float64")
+
+
+def _suits(optimizer: Any) -> bool:
+    update, _ = _RULES.get(type(optimizer), (None, None))
+    rho = getattr(optimizer, "rho", 0.5)
     return (
-        all(isinstance(number, int | float) for number in (optimizer.epsilon, start, rho))
+        type(optimizer).update_step is update
+        and not {"update_step", "assign", "assign_add"} & vars(optimizer).keys()
+        and all(isinstance(number, int | float) for number in (optimizer.epsilon, rho))
         and optimizer.epsilon >= np.finfo(np.float32).tiny
-        and start >= 0
-        and 0 < rho <= 1
+        and np.finfo(np.float32).tiny <= rho < 1
         and not getattr(optimizer, "centered", False)
+        # Replicas can't meet inside a condition.
+        and not tf.distribute.has_strategy()
         and placement.in_opencl_scope()
     )
+
+
+def _is_sound(optimizer: Any, gradient: tf.IndexedSlices, weight: Any) -> tf.Tensor:
+    """Whether the slot will be free of NaN and negative numbers after this step's squares."""
+    slot = getattr(optimizer, _RULES[type(optimizer)][1])[optimizer._get_variable_index(weight)]
+    return tf.reduce_all(slot.value >= 0) & ~tf.reduce_any(tf.math.is_nan(gradient.values))
