@@ -164,6 +164,16 @@ def test_a_damaged_or_old_table_is_ignored(tmp_path, text):
         assert tuning_tables.read(path) == {}
 
 
+def test_the_tuner_keeps_a_table_that_it_cannot_read(capsys, tmp_path):
+    path, texts = tmp_path / "table.json", ['{"version": 1, "tilings": {"a": "b",}}', "notes"]
+    for text in texts:
+        path.write_text(text)
+        with pytest.warns(RuntimeWarning, match="not plain JSON.*It is now"):
+            command(capsys, "tune", "lstm", "--seconds=1e-9", f"--output={path}")
+        assert tuning_tables.read(path) == {}
+    assert [kept.read_text() for kept in sorted(tmp_path.glob("table.json.old*"))] == texts
+
+
 def test_shipped_tables_are_current():
     paths = list(tuning_tables.SHIPPED.glob("tuning-*.json"))
     assert paths

@@ -151,17 +151,27 @@ def test_data_of_unknown_length_ends_the_epoch():
     assert model.optimizer.iterations == 36
 
 
-@pytest.mark.parametrize("optimizer", ["adagrad", pytest.param("rmsprop", marks=pytest.mark.slow)])
 @needs("speed.keras_logs")
-@needs("speed.keras_sparse_updates")
 @needs("speed.keras_crops")
-def test_crops_and_sparse_updates_do_not_wait(optimizer):
+def test_crops_and_plain_sparse_updates_do_not_wait():
     layers = keras.layers
     image, ids = keras.Input([5, 4, 1]), keras.Input([], dtype="int32")
     crop = layers.Flatten()(layers.RandomCrop(2, 2)(image))
     model = keras.Model((image, ids), crop * layers.Embedding(9, 4)(ids))
-    model.compile(optimizer, "mse")
+    model.compile("sgd", "mse")
     x, y = (np.ones((8, 5, 4, 1), np.float32), np.arange(8, dtype=np.int32)), np.ones((8, 4))
     run = lambda count: model.fit([part[:count] for part in x], y[:count], 2, verbose=0)
     run(2)
     assert downloaded(lambda: run(8)) == downloaded(lambda: run(2))
+
+
+@pytest.mark.parametrize("optimizer", ["adagrad", pytest.param("rmsprop", marks=pytest.mark.slow)])
+@needs("speed.keras_logs")
+@needs("speed.keras_sparse_updates")
+def test_all_tables_share_one_question(optimizer):
+    ids = keras.Input([], dtype="int32")
+    model = keras.Model(ids, sum(keras.layers.Embedding(9, 4)(ids) for _ in range(3)))
+    model.compile(optimizer, "mse")
+    run = lambda steps: model.fit(np.arange(steps), np.ones((steps, 4)), 1, verbose=0)
+    run(1)
+    assert downloaded(lambda: run(5)) == downloaded(lambda: run(1)) + 4  # A bool for each step.

@@ -119,6 +119,11 @@ def test_a_tuning_table_as_windows_saves_it(users_table, encoding):
     assert tuning_tables.read(users_table) == {"a": "b"}
 
 
+def test_a_tuning_table_as_typed_by_hand(users_table):
+    users_table.write_text('{"version": "1", "tilings": {" a  b": "c\\u00a0d "}}')
+    assert tuning_tables.read(users_table) == {"a b": "c d"}
+
+
 @pytest.mark.parametrize("make", [os.mkfifo, os.mkdir])
 def test_a_tuning_table_that_is_no_file_is_ignored(users_table, make):
     make(users_table)

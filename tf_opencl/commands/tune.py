@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> Report:
     work = options.chosen_work(arguments, device.is_gpu)
     jobs = list(dict.fromkeys((case, precision) for _, precision, suite in work for case in suite))
     path = arguments.output or tuning_tables.users_path(device)
-    tilings = tuning_tables.read(path)
+    tilings = tuning_tables.read_to_rewrite(path)
     tuning_tables.write(path, device, tilings)  # Fails now if it is going to.
 
     runner, end = OpenCL(arguments.device), time.monotonic() + arguments.seconds

@@ -10,7 +10,6 @@ import contextvars
 import sys
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
