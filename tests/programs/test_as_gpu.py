@@ -68,7 +68,7 @@ def strict_placement():
         second = tf.config.list_logical_devices("GPU")[1]
         spec = tf.DeviceSpec(device_type="gpu", device_index=1)
         names = ["/GPU:1", "gpu:1", "/job:localhost/device:GPU:1", second, second.name, spec]
-        found = [*map(doubled, names)]
+        found = [*map(doubled, names), tf.ones(3).gpu(1)]
         trace = tf.function(doubled).get_concrete_function("/GPU:1")
         assert trace()[0] == 2
         found.append(trace.outputs[0].op.inputs[0])

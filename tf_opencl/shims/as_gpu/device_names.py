@@ -8,6 +8,7 @@ from tf_opencl.placement import DEVICE_TYPE
 
 specs = private("tensorflow.python.framework.device_spec", "_as_device_str_or_none")
 ops = private("tensorflow.python.framework.ops", "_device_string")
+Tensor = private("tensorflow.python.framework.ops:_EagerTensorBase", "_copy_nograd")
 _CACHES = (
     private("tensorflow.python.eager.context:_device_parsing_cache"),
     private("tensorflow.python.framework.device:_cached_mergers"),
@@ -21,6 +22,7 @@ def translate(name: Any) -> Any:
 
 def install() -> None:
     stock_type, stock_string = specs._as_device_str_or_none, ops._device_string
+    stock_copy = Tensor._copy_nograd
 
     @replace(specs, "_as_device_str_or_none")
     def device_type(name: Any) -> Any:
@@ -31,6 +33,11 @@ def install() -> None:
     def device_string(device: Any) -> Any:
         """What a device function returns is not parsed."""
         return translate(stock_string(device))
+
+    @replace(Tensor, "_copy_nograd")
+    def copy(self: Any, ctx: Any = None, device_name: Any = None) -> Any:
+        """Nor is the name that `Tensor.gpu` makes."""
+        return stock_copy(self, ctx, device_name and re.sub("^GPU", DEVICE_TYPE, device_name))
 
     for cache in _CACHES:
         cache.clear()
