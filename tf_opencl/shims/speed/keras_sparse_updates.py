@@ -74,7 +74,17 @@ def _ask_once(optimizer_class: Any) -> None:
         if others := [pair for pair in pairs if not _is_table(*pair)]:
             update(others)
         is_sound = tf.reduce_all([_is_sound(self, *pair) for pair in tables])
-        tf.cond(is_sound, lambda: update(tables, is_positive=True), lambda: update(tables))
+        # int32 would enter a branch by way of the host.
+        wide = [(_with_indices(g, tf.int64), w, g.indices.dtype) for g, w in tables]
+
+        def branch(is_positive: bool) -> None:
+            update([(_with_indices(g, dtype), w) for g, w, dtype in wide], is_positive)
+
+        tf.cond(is_sound, lambda: branch(True), lambda: branch(False))
+
+
+def _with_indices(slices: tf.IndexedSlices, dtype: tf.DType) -> tf.IndexedSlices:
+    return tf.IndexedSlices(slices.values, tf.cast(slices.indices, dtype), slices.dense_shape)
 
 
 def _is_table(gradient: Any, weight: Any) -> bool:
