@@ -10,6 +10,7 @@ import contextvars
 import sys
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
 
@@ -74,13 +75,16 @@ def _ask_once(optimizer_class: Any) -> None:
         if others := [pair for pair in pairs if not _is_table(*pair)]:
             update(others)
         is_sound = tf.reduce_all([_is_sound(self, *pair) for pair in tables])
+        # Read in a branch, the rate would cut its cluster apart.
+        if isinstance(learning_rate, keras.Variable):
+            learning_rate = tf.convert_to_tensor(learning_rate)
         # int32 would enter a branch by way of the host.
         wide = [(_with_indices(g, tf.int64), w, g.indices.dtype) for g, w in tables]
-
-        def branch(is_positive: bool) -> None:
-            update([(_with_indices(g, dtype), w) for g, w, dtype in wide], is_positive)
-
-        tf.cond(is_sound, lambda: branch(True), lambda: branch(False))
+        tf.cond(
+            is_sound,
+            lambda: update([(g, w) for g, w, _ in wide], is_positive=True),
+            lambda: update([(_with_indices(g, dtype), w) for g, w, dtype in wide]),
+        )
 
 
 def _with_indices(slices: tf.IndexedSlices, dtype: tf.DType) -> tf.IndexedSlices:
@@ -94,7 +98,7 @@ def _is_table(gradient: Any, weight: Any) -> bool:
 def _suits(optimizer: Any) -> bool:
     update, _ = _RULES.get(type(optimizer), (None, None))
     rho = getattr(optimizer, "rho", 0.5)
-    return (
+    return bool(
         type(optimizer).update_step is update
         and not {"update_step", "assign", "assign_add"} & vars(optimizer).keys()
         and all(isinstance(number, int | float) for number in (optimizer.epsilon, rho))
