@@ -29,6 +29,10 @@ void DefineOwnOps() {
          {"Tin: list(type) >= 0", "Tintegers: list({int32, int64})", "Tout: list(type)",
           "num_sizes: int >= 0", "entry: string", "source: string"});
   Define("OpenclBooleanMask", {"tensor: T", "mask: bool"}, "output: T", {"T: type"});
+  Define("OpenclRepeat", {"input: T", "counts: Tcounts"}, "output: T",
+         {"T: type", "Tcounts: {int32, int64}", "axis: int"});
+  Define("OpenclSearchSorted", {"sorted: T", "values: T"}, "output: int32",
+         {"T: type", "side: {'left', 'right'}"});
 }
 
 }  // namespace tf_opencl::plugin

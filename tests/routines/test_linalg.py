@@ -87,10 +87,10 @@ def check_lu(n, dtype):
     np.testing.assert_allclose(sign[0], want[4][0], atol=1e-3)
 
 
-def check_substitution(n, dtype):
+def check_substitution(n, dtype, batch=(3,), columns=5):
     a, b = (
         normal(2, 1, n, n, dtype=dtype) / n + np.eye(n, dtype=dtype),
-        normal(3, n, 5, dtype=dtype),
+        normal(*batch, n, columns, dtype=dtype),
     )
     for lower in True, False:
         read = np.tri(n, dtype=bool) if lower else np.tri(n, dtype=bool).T
@@ -168,6 +168,23 @@ def check_svd(m, n, dtype, is_full=False):
 def test_triangular_factors(check, dtype):
     for n in 65, 96, 127, 200:
         check(n, dtype)
+
+
+@pytest.mark.parametrize("dtype", ALL_TYPES)
+def test_a_system_with_one_column(dtype):
+    a, b = normal(530, 530, dtype=dtype), normal(530, 1, dtype=dtype)
+    assert_solves(a, on_both(tf.linalg.solve, a, b)[0][0], b)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_substitution_of_few_columns(dtype):
+    check_substitution(530, dtype, (2, 1), 2)
+
+
+@pytest.mark.slow
+def test_substitution_by_products():
+    check_substitution(1030, "float32", (), 512)
 
 
 @pytest.mark.parametrize("dtype", ALL_TYPES)
@@ -298,6 +315,7 @@ def check_each():
     check_cholesky(40, "complex64")
     check_lu(150, "float32")
     check_substitution(70, "float64")
+    check_substitution(530, "float32", (2, 1), 2)
     check_qr(600, 20, "float32")
     test_long_tridiagonal_systems("float32")
     check_eigh(67, "float32")

@@ -51,23 +51,34 @@ Value ConvertedConstant(const std::vector<double>& values, DType dtype, Convert 
                   {static_cast<int64_t>(numbers.size())});
 }
 
-// For each element of `x`, how many of the ascending `edges` it reaches. The edges are rounded up
-// to x's type, which gives the answer of a comparison of doubles on a device that has none.
-Value EdgesReached(const Value& x, const std::vector<double>& edges) {
-  Value table;
-  if (x.dtype() == DType::kFloat64) {
-    table = ConvertedConstant<double>(edges, x.dtype(), [](double edge) { return edge; });
-  } else if (IsFloat(x.dtype())) {
-    table = ConvertedConstant<float>(edges, DType::kFloat32, [](double edge) {
+// The edges are rounded up to the type of `x`, which gives the answer of a comparison of doubles on
+// a device that has none.
+Value EdgesFor(const Value& x, const std::vector<double>& edges) {
+  if (x.dtype() == DType::kFloat64)
+    return ConvertedConstant<double>(edges, x.dtype(), [](double edge) { return edge; });
+  if (IsFloat(x.dtype())) {
+    return ConvertedConstant<float>(edges, DType::kFloat32, [](double edge) {
       const float nearest = static_cast<float>(edge);
       return nearest < edge ? std::nextafter(nearest, INFINITY) : nearest;
     });
-  } else {
-    table = ConvertedConstant<int64_t>(edges, DType::kInt64, [](double edge) {
-      return edge < 0x1p63 ? static_cast<int64_t>(std::ceil(std::fmax(edge, -0x1p63))) : INT64_MAX;
-    });
   }
-  return Reshape(SearchSorted(table, Cast(Flatten(x), table.dtype()), Side::kRight), x.shape());
+  return ConvertedConstant<int64_t>(edges, DType::kInt64, [](double edge) {
+    return edge < 0x1p63 ? static_cast<int64_t>(std::ceil(std::fmax(edge, -0x1p63))) : INT64_MAX;
+  });
+}
+
+// For each element of a vector, how many of the `edges` it reaches. They lie `step` apart, after
+// `low`. Where floats can tell the nearest edge, only that one is looked at.
+Value EdgesReached(const Value& x, const Value& edges, double low, double step) {
+  const Value wide = Cast(x, edges.dtype());
+  if (!IsFloat(x.dtype()) || edges.size() == 0 || edges.size() > (1 << 18) || step < 1e-30 ||
+      step > 1e30) {
+    return SearchSorted(edges, wide, Side::kRight);
+  }
+  const Value place = (wide - Scalar(low, wide.dtype())) * Scalar(1 / step, wide.dtype()) - 0.5;
+  const Value nearest =
+      Cast(Select(place < edges.size() - 1, Maximum(place, 0), edges.size() - 1), DType::kInt32);
+  return nearest + Cast(~(wide < Take(edges, nearest, 0)), DType::kInt32);
 }
 
 // The smallest double that the CPU's rounded arithmetic puts into `bin` or a later one.
@@ -102,7 +113,7 @@ Value HistogramFixedWidth(OpCall& call) {
 
   std::vector<double> edges;
   for (int64_t bin = 1; bin < bins; ++bin) edges.push_back(FirstOfBin(ends[0], ends[1], step, bin));
-  return Occurrences(EdgesReached(x, edges), bins);
+  return Occurrences(EdgesReached(Flatten(x), EdgesFor(x, edges), ends[0], step), bins);
 }
 
 TF_OPENCL_REGISTER_OPS {

@@ -53,6 +53,18 @@ OpFunction Bound(Side side) {
   };
 }
 
+// What tf_opencl/shims/speed/searchsorted.py calls.
+Value SearchLastAxis(OpCall& call) {
+  const Value sorted = call.Input(0), values = call.Input(1);
+  RequireMinRank(sorted, 1, "sorted_sequence");
+  RequireMinRank(values, 1, "values");
+  Require(SubDims(sorted.shape(), 0, -1) == SubDims(values.shape(), 0, -1) && sorted.size() > 0 &&
+              values.size() > 0 && sorted.dim(-1) < INT32_MAX,
+          "can't look for ", values.shape(), " in ", sorted.shape());
+  return SearchSorted(sorted, values,
+                      call.StringAttr("side") == "left" ? Side::kLeft : Side::kRight);
+}
+
 OpFunction Cumulative(Accumulation accumulation) {
   return [accumulation](OpCall& call) {
     Value x = call.Input(0);
@@ -68,6 +80,7 @@ TF_OPENCL_REGISTER_OPS {
   Register("InTopKV2", InTopK);
   Register("LowerBound", Bound(Side::kLeft)).T(kReals).KeepsResults();
   Register("UpperBound", Bound(Side::kRight)).T(kReals).KeepsResults();
+  Register("OpenclSearchSorted", SearchLastAxis).T(kReals).KeepsResults();
   Register("Cumsum", Cumulative(Accumulation::kSum)).Host({"axis"});
   Register("Cumprod", Cumulative(Accumulation::kProd)).Host({"axis"});
   Register("CumulativeLogsumexp", Cumulative(Accumulation::kLogSumExp)).Host({"axis"});

@@ -63,6 +63,17 @@ Value BooleanMask(OpCall& call) {
   return Take(rows, TruePositions(Flatten(mask), call.Read(CountTrue(mask))[0]), 0);
 }
 
+// What tf_opencl/shims/speed/repeat.py calls.
+Value Repeat(OpCall& call) {
+  const Value x = call.Input(0), counts = Cast(call.Input(1), DType::kInt64);
+  const int axis = NormalizeAxis(call.IntAttr("axis"), x.rank());
+  RequireShape(counts, {x.dim(axis)}, "repeats");
+  const int64_t total =
+      ReadSize(call, Sum(counts, {0}), InRange(counts, INT32_MAX), "a count is out of range");
+  const Value ends = CumSum(Cast(counts, IndexType(total + 1)), 0);
+  return Take(x, SearchSorted(ends, Iota({total}, 0, ends.dtype()), Side::kRight), axis);
+}
+
 Values DynamicPartition(OpCall& call) {
   Value partitions = call.Input(1);
   Value rows = RowsOf(call.Input(0), partitions);
@@ -99,6 +110,7 @@ TF_OPENCL_REGISTER_OPS {
   }
   Register("UniquePadded", UniquePadded).T(kIndices).KeepsResults().InClustersOnly();
   Register("OpenclBooleanMask", BooleanMask).ReadsDevice();
+  Register("OpenclRepeat", Repeat).ReadsDevice();
   Register("DynamicPartition", DynamicPartition).ReadsDevice();
   Register("DynamicStitch", DynamicStitch).Host({"indices"});
   Register("ParallelDynamicStitch", DynamicStitch).Host({"indices"});

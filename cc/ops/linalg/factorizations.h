@@ -1,7 +1,7 @@
 // Triangular factors and substitution, by blocks, for batches of matrices.
 //
 // The blocks are updated in place by the routines of kernels/linalg/block.cl. MatMul would take a
-// launch and a copy more for each.
+// launch and a copy more for each, which pays only for whole panels of a large solve.
 
 #ifndef TF_OPENCL_CC_OPS_LINALG_FACTORIZATIONS_H_
 #define TF_OPENCL_CC_OPS_LINALG_FACTORIZATIONS_H_
