@@ -147,6 +147,9 @@ KernelCode WriteProductKernel(KernelWriter& kernel) {
   skeleton.Offer("WIDEN(x)",
                  StrCat("(", RegisterType(sum), ")", FromStorage("(x)", problem.dtype)));
   OfferTiling(kernel, skeleton, tiling);
+  if (UsesSubgroups(tiling, problem.dtype, kernel.target()))
+    kernel.UseSubgroups(tiling.GroupSize());
+  skeleton.Offer("SHARERS", Sharers(tiling, problem.dtype, kernel.target()));
   const int64_t groups = OfferGrid(kernel, skeleton, problem.sizes, tiling);
   if (form.unit) skeleton.OfferUnit(*form.unit, problem.dtype);
   if (form.unit && form.unit->reads_local_memory) {

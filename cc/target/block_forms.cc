@@ -46,7 +46,7 @@ const Form& WmmaForm(const std::string& name, std::string_view file, int words,
 const Form& DpasForm(const std::string& name, int lanes, std::vector<TileShape> tiles) {
   return *BlockForm(name, "vendor/intel_dpas", lanes,
                     {8, lanes, 16, /*row_words=*/64 / lanes, /*column_words=*/8, /*row_chunk=*/16,
-                     /*column_chunk=*/8, /*registers=*/240, /*least_resident=*/256,
+                     /*column_chunk=*/8, /*registers=*/236, /*least_resident=*/256,
                      "defined(cl_intel_subgroup_matrix_multiply_accumulate) && "
                      "defined(cl_intel_subgroup_local_block_io)"},
                     "dpas", "dpas", std::move(tiles));

@@ -99,7 +99,8 @@ const Form& LeanPortableForm() {
 const Form& RoomyPortableForm() {
   static const Form& form = *[] {
     Form* roomy = new Form(LeanPortableForm());
-    roomy->tiles.push_back({128, 128, 16, 8, 8, 2, 2});
+    roomy->tiles.insert(roomy->tiles.end(),
+                        {{128, 128, 16, 8, 8, 2, 2}, {128, 64, 16, 8, 8, 2, 4}});
     roomy->layout = {"vendor/intel_registers"};
     return roomy;
   }();

@@ -18,7 +18,9 @@ const std::vector<SubgroupDialect>& SubgroupDialects() {
       {"vendor/intel_subgroups",
        "cl_intel_required_subgroup_size",
        64,
-       {"gen9", "xe-lp", "xe-lpg", "xe-hpg", "xe2"}},
+       {"gen9", "xe-lp", "xe-lpg", "xe-hpg", "xe2"},
+       /*more_registers=*/{},
+       /*has_free_broadcasts=*/true},
       // Here a driver picks the size anew for each kernel, so a probe can't vouch for a large one.
       {"vendor/khronos_subgroups", "cl_khr_subgroup_shuffle", 16, {"mali"}},
   };

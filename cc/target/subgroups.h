@@ -18,6 +18,8 @@ struct SubgroupDialect {
   std::vector<std::string_view> families;  // Whose example chips get it.
   // Makes the driver spend registers on loads in flight, and not save them for more work-groups.
   BinaryEdit more_registers = {};
+  // A multiply takes a factor from a fixed lane at no cost. The file then defines broadcast_word.
+  bool has_free_broadcasts = false;
 };
 
 // The best first.

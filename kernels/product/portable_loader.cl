@@ -2,14 +2,14 @@
 // tile overlap the multiply. A tile lies there as [k][row], already in the type of the sums.
 // Included once for each operand.
 //
-// Parameters: ALONG_K, FN, ROWS, SUM, TILE_K, WIDEN, WIDTH
+// Parameters: ALONG_K, FN, IS_LEFT, ROWS, SHARERS, SUM, TILE_K, WIDEN, WIDTH
 
 enum {
   FN(pieces) = ROWS * TILE_K / WIDTH,
   FN(pieces_per_item) = (FN(pieces) + GROUP_SIZE - 1) / GROUP_SIZE,
   // Padded where neighbouring work-items write at different k, so that they meet different banks.
-  // The matrix units for float64 also read that way.
-  FN(pitch) = ROWS + (ALONG_K || sizeof(SUM) == 8 ? 4 : 0),
+  // The matrix units for float64 also read that way, and so do sharers (see subtile.cl).
+  FN(pitch) = ROWS + (ALONG_K || sizeof(SUM) == 8 || (IS_LEFT && SHARERS > 1) ? 4 : 0),
 };
 
 #include "product/piece.cl"
@@ -18,6 +18,16 @@ enum {
 // Where this work-item's piece `i` starts, if it has that many.
 INLINE bool FN(place_piece)(uint i, int* row, int* k) {
   const uint piece = i * GROUP_SIZE + item_id(), per_line = (ALONG_K ? TILE_K : ROWS) / WIDTH;
+#if SHARERS > 1 && IS_LEFT && !ALONG_K
+  // All of a work-item's pieces have one k, so a convolution finds its pixel once. Neighbours still
+  // read 64 bytes together, a line of Intel's caches.
+  const uint team = GROUP_SIZE / TILE_K;
+  if (team * WIDTH >= 16 && team <= per_line) {
+    *k = item_id() / team;
+    *row = (i * team + item_id() % team) * WIDTH;
+    return true;
+  }
+#endif
   *(ALONG_K ? row : k) = piece / per_line;
   *(ALONG_K ? k : row) = piece % per_line * WIDTH;
   return (i + 1) * GROUP_SIZE <= FN(pieces) || piece < FN(pieces);

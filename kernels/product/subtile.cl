@@ -1,13 +1,19 @@
 // A work-item's sums, in the forms that have no matrix units. Its SUBTILE_M x SUBTILE_N are 4 x 4
 // blocks spread evenly over the tile, so that neighbours read neighbouring vectors.
 //
-// Parameters: COLUMN_SUMS, EPILOGUE_IS_SHORT, STORE_ROWS, STORE_WIDTH, SUBTILE_M, SUBTILE_N, SUM,
-//   TILE_M, TILE_N
+// Parameters: COLUMN_SUMS, EPILOGUE_IS_SHORT, SHARERS, STORE_ROWS, STORE_WIDTH, SUBTILE_M, SUBTILE_N,
+//   SUM, TILE_M, TILE_N
 
 #define ITEMS_DOWN (TILE_M / SUBTILE_M)
 #define ITEMS_ACROSS (TILE_N / SUBTILE_N)
 // Work-items are numbered across strips this wide: a square patch of them reads the fewest values.
-#define STRIP (ITEMS_ACROSS % 8 == 0 ? 8 : ITEMS_ACROSS)
+// SHARERS are the work-items that hand each other their left factors, and so must have the same rows.
+#define STRIP (SHARERS > 1 ? SHARERS : ITEMS_ACROSS % 8 == 0 ? 8 : ITEMS_ACROSS)
+
+// A file of vendor/ may have defined this.
+#ifndef UNTRACEABLE
+#define UNTRACEABLE(sum) (sum)
+#endif
 
 typedef VECTOR(SUM, 4) Four;
 // Passed as a pointer to the whole. Given one to its first row, Mesa keeps the sums in memory.
@@ -51,7 +57,7 @@ INLINE void tally_subtile(KERNEL_PARAMETERS, Tile tile, Sums* sums, Tally* talli
   for (uint e = 0; e < STORES * STORE_SUMS; ++e) {
     const uint j = store_column(e / STORE_SUMS) + e % STORE_WIDTH;
     const Four four = (*sums)[store_row(e / STORE_SUMS) + e % STORE_SUMS / STORE_WIDTH][j / 4];
-    queue[e] = j % 4 == 0 ? four.x : j % 4 == 1 ? four.y : j % 4 == 2 ? four.z : four.w;
+    queue[e] = UNTRACEABLE(j % 4 == 0 ? four.x : j % 4 == 1 ? four.y : j % 4 == 2 ? four.z : four.w);
   }
 #if EPILOGUE_IS_SHORT
 #pragma unroll

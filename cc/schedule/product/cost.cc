@@ -36,7 +36,8 @@ double EstimateTime(const Problem& problem, const Tiling& tiling, const Target& 
                                                              : CeilDiv(length, tiling.tile_k);
 
   const double area = tiling.tile_m * tiling.tile_n;
-  const double feeds = 1.0 / tiling.subtile_m + 1.0 / tiling.subtile_n;
+  const double feeds =
+      1.0 / tiling.subtile_m + 1.0 / tiling.subtile_n / Sharers(tiling, problem.dtype, target);
   const double loads = tiling.tile_m * LoadFactor(problem, tiling, /*is_left=*/true) +
                        tiling.tile_n * LoadFactor(problem, tiling, /*is_left=*/false);
   const int depth =

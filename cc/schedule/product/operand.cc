@@ -38,10 +38,10 @@ bool ProductOperand::IsStacked() const {
 Access ProductOperand::FindAccess(int max_width) const {
   for (int width = max_width; width > 1; width /= 2) {
     for (bool along_k : {true, false}) {
-      if (LiesInVectors({along_k, width})) return {along_k, width};
+      if (LiesInVectors({along_k, width})) return {along_k, width, CountBounds()};
     }
   }
-  return {LeastStride(true) <= LeastStride(false), 1};
+  return {LeastStride(true) <= LeastStride(false), 1, CountBounds()};
 }
 
 bool ProductOperand::LiesInVectors(Access access) const {
@@ -63,6 +63,12 @@ bool ProductOperand::LiesInVectors(Access access) const {
     if (key != first || !start.StepsBy(access.width) || start.constant % access.width) return false;
   }
   return true;
+}
+
+int ProductOperand::CountBounds() const {
+  IndexSpace space;
+  const Index batch = space.Variable("batch", product().batch), row = space.Variable("row", rows());
+  return Locate(space, batch, row, space.Variable("k", product().k)).bounds.size();
 }
 
 int64_t ProductOperand::LeastStride(bool along_k) const {

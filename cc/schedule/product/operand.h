@@ -15,6 +15,7 @@ namespace tf_opencl::compiler {
 struct Access {
   bool along_k;  // Else along the rows, which are m for A and n for B.
   int width;
+  int bounds = 0;  // That an element is checked against, such as the edges of a padded image.
 };
 
 // A chain of views over a stored tensor.
@@ -39,6 +40,7 @@ class ProductOperand {
 
  private:
   bool LiesInVectors(Access access) const;
+  int CountBounds() const;
   int64_t LeastStride(bool along_k) const;
 
   const ir::Node* product_;

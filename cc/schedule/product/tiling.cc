@@ -14,6 +14,10 @@ constexpr TileShape kSmallestTile = {4, 4, 4, 4, 4, 2, 1};
 
 int SumBytes(ir::DType dtype) { return std::max(4, ir::SizeOf(dtype)); }
 
+bool MultipliesIn(const Form& form, std::string_view file) {
+  return std::count(form.multiply.begin(), form.multiply.end(), file) > 0;
+}
+
 bool HasHeight(const Tiling& tiling, const Problem& problem) {
   return !problem.summed_rows || tiling.height() == problem.summed_rows;
 }
@@ -73,14 +77,17 @@ bool Suits(const Tiling& tiling, ir::DType dtype, const std::array<Access, 2>& a
 // The sums, their factors, and the next tiles on their way with their addresses. The margin was
 // read from AMD's and Intel's compilers.
 int BlockRegisters(const Tiling& tiling, const std::array<Access, 2>& access) {
-  constexpr int kMargin = 20, kForEachPiece = 4;
+  constexpr int kMargin = 20, kForEachPiece = 3;
   const Block& block = *tiling.form->block();
   int registers = tiling.subtile_m * tiling.subtile_n / tiling.form->unit->lanes +
                   tiling.subtile_n / block.rows * block.row_words + block.column_words + kMargin;
   for (int side : {0, 1}) {
     const int halves = (side ? tiling.tile_n : tiling.tile_m) * tiling.tile_k;
     const int width = access[side].width;
-    registers += CeilDiv(halves / width, tiling.GroupSize()) * (CeilDiv(width, 2) + kForEachPiece);
+    // Pieces along k have rows of their own, and keep each row's place within every bound.
+    const int places = access[side].along_k ? std::max(1, access[side].bounds) : 1;
+    registers += CeilDiv(halves / width, tiling.GroupSize()) *
+                 (CeilDiv(width, 2) + kForEachPiece + places);
   }
   return registers;
 }
@@ -144,9 +151,19 @@ int64_t Tiling::LocalBytes(ir::DType dtype) const {
 int64_t PartLength(int64_t k, int64_t parts) { return RoundUp(CeilDiv(k, parts), 64); }
 
 bool SumsColumns(const Form& form) {
-  return std::any_of(form.multiply.begin(), form.multiply.end(), [](std::string_view file) {
-    return file == "product/matrix" || file == "product/portable";
-  });
+  return MultipliesIn(form, "product/matrix") || MultipliesIn(form, "product/portable");
+}
+
+bool UsesSubgroups(const Tiling& tiling, ir::DType dtype, const Target& target) {
+  const Subgroups& subgroups = target.subgroups;
+  return subgroups.dialect && subgroups.dialect->has_free_broadcasts && SumBytes(dtype) == 4 &&
+         MultipliesIn(*tiling.form, "product/portable") && tiling.GroupSize() >= subgroups.size;
+}
+
+int Sharers(const Tiling& tiling, ir::DType dtype, const Target& target) {
+  const int size = target.subgroups.size;
+  const bool divides = tiling.tile_n / tiling.subtile_n % size == 0 && tiling.tile_k % size == 0;
+  return divides && UsesSubgroups(tiling, dtype, target) ? size : 1;
 }
 
 std::vector<Tiling> TilingsOf(const Form& form, const Problem& problem, const Chip& chip) {

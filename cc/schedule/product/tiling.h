@@ -33,6 +33,11 @@ int64_t PartLength(int64_t k, int64_t parts);
 // Whether the form's multiply keeps the tallies of kernels/column_sums.cl.
 bool SumsColumns(const Form& form);
 
+// Whether the tiling's kernel asks for the target's subgroups.
+bool UsesSubgroups(const Tiling& tiling, ir::DType dtype, const Target& target);
+// The work-items that read their left factors once between them: a subgroup, or else one.
+int Sharers(const Tiling& tiling, ir::DType dtype, const Target& target);
+
 // All that can compute `problem`, with k in one part.
 std::vector<Tiling> TilingsOf(const Form& form, const Problem& problem, const Chip& chip);
 
