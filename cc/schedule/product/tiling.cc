@@ -86,8 +86,8 @@ int BlockRegisters(const Tiling& tiling, const std::array<Access, 2>& access) {
     const int width = access[side].width;
     // Pieces along k have rows of their own, and keep each row's place within every bound.
     const int places = access[side].along_k ? std::max(1, access[side].bounds) : 1;
-    registers += CeilDiv(halves / width, tiling.GroupSize()) *
-                 (CeilDiv(width, 2) + kForEachPiece + places);
+    registers +=
+        CeilDiv(halves / width, tiling.GroupSize()) * (CeilDiv(width, 2) + kForEachPiece + places);
   }
   return registers;
 }
