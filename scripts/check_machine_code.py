@@ -1,11 +1,14 @@
 """Compiles kernels for AMD's and Intel's chips, without a card or a driver, and checks the result.
 
 No program may spill, each must leave room for enough waves, and the products and attention of
-float16 must hold the family's instruction. By default a sample is compiled, for AMD alone.
+float16 must hold the family's instruction. Large products of float32 must spend as much of their
+loop on multiplying as CLBlast's do. By default a sample is compiled, for AMD alone.
 """
 
 import argparse
+import math
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -42,6 +45,14 @@ FAMILIES = {
 }
 SAMPLED = ["rdna2", "rdna3", "rdna4", "cdna3"]
 CHAIN_WAVES = 2
+LARGE_PRODUCT = "4096x4096x4096"
+# A program is labelled with the first case that has it.
+SUITES = [LARGE_PRODUCT, "resnet50", "bert", "attention", "square", "mobilenet_v2", "lenet", "lstm"]
+SUITES += ["deepbench", "memory", "decoding"]
+# A smaller product takes no matrix unit: see `least_matrix_work` in cc/target/family.h.
+LEAST_MATRIX_WORK = 1 << 22
+# Of multiply-adds in the loop of CLBlast's Xgemm, with its settings for each chip.
+CLBLAST_SHARES = {"gfx1030": 0.83, "gfx1100": 0.43, "tgllp": 0.69, "dg2": 0.74}
 
 
 def write_programs(name: str, suites: list[str], folder: Path) -> list[Path]:
@@ -57,18 +68,28 @@ def kind_of(program: Path) -> str:
     return program.stem.split("_", 2)[2]
 
 
-def faults_of(program: Path, code: MachineCode, family: Family) -> list[str]:
+def is_small(case: str) -> bool:
+    sizes = re.match(r"matmul (\d+)x(\d+)x(\d+)", case)
+    return sizes is not None and math.prod(map(int, sizes.groups())) < LEAST_MATRIX_WORK
+
+
+def faults_of(program: Path, code: MachineCode, family: Family, chip: str) -> list[str]:
     kind = kind_of(program)
+    case = program.read_text("utf-8").splitlines()[1].removeprefix("// first for: ")
     waves = CHAIN_WAVES if "chain" in kind else family.waves
     faults = []
     if code.spilt_bytes:
         faults.append(f"takes {code.spilt_bytes} bytes of scratch memory")
     if code.waves is not None and code.waves < waves:
         faults.append(f"has room for {code.waves} waves on a SIMD, not {waves}")
-    if kind.startswith("float16_product") and not kind.endswith(family.form):
+    if kind.startswith("float16_product") and not kind.endswith(family.form) and not is_small(case):
         faults.append(f"is not in the form {family.form}")
     if kind.endswith(family.form) and family.instruction not in code.assembly:
         faults.append(f"has no {family.instruction}")
+    is_compared = LARGE_PRODUCT in case or (chip == "dg2" and "56x56x64 to 64" in case)
+    least = CLBLAST_SHARES.get(chip, 0) * code.loop
+    if kind == "float32_product_portable" and is_compared and code.multiplies < least:
+        faults.append(f"has only {code.multiplies} multiplies in a loop of {code.loop}")
     return [f"{program.name} {fault}" for fault in faults]
 
 
@@ -85,7 +106,7 @@ def check(chip: str, programs: list[Path], family: Family, is_verbose: bool) -> 
                 f"{code.multiplies} multiplies in a loop of {code.loop}",
                 flush=True,
             )
-        return faults_of(program, code, family)
+        return faults_of(program, code, family, chip)
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         found = [f"{chip}: {fault}" for some in pool.map(faults, programs) for fault in some]
@@ -100,7 +121,7 @@ def main() -> None:
     parser.add_argument("--suite", action="append", help="one of `tf-opencl kernels`; likewise")
     parser.add_argument("--verbose", action="store_true", help="print each program's counts")
     arguments = parser.parse_args()
-    suites = arguments.suite or (["resnet50", "bert", "attention"] if arguments.full else ["quick"])
+    suites = arguments.suite or (SUITES if arguments.full else ["quick"])
     faults = []
     for name in arguments.target or (FAMILIES if arguments.full else SAMPLED):
         family = FAMILIES[name]

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "cc/base/arithmetic.h"
 #include "cc/base/strings.h"
@@ -37,6 +38,26 @@ ReduceLayout ChooseLayout(const KernelWriter& kernel) {
   while (reduce.inner > 1 && lanes > 1 && shared_bytes * lanes > target.chip.local_memory)
     lanes /= 2;
   return LayOut(reduce, lanes, group.has_passes, target);
+}
+
+// How far to unroll the loop over steps. The loads of all these steps want registers at once.
+int StepsInFlight(const KernelWriter& kernel, int lanes) {
+  constexpr int kMost = 4, kRoomy = 128;
+  if (!kernel.target().is_gpu()) return 0;
+  const int registers = kernel.target().family->registers;
+  if (registers > kRoomy) return kMost;
+  const FusedGraph& graph = kernel.graph();
+  std::set<const Node*> tensors;
+  for (const Node* member : kernel.group().members) {
+    if (!graph.anchors.Contains(member)) continue;
+    for (const Read& read : graph.anchors.ExpressionOf(member).reads) {
+      if (read.source->size > 1 && graph.IsForeign(read.source, kernel.group()))
+        tensors.insert(read.source);
+    }
+  }
+  int steps = kMost;
+  while (steps > 1 && steps * lanes * static_cast<int>(tensors.size()) > registers) steps /= 2;
+  return steps;
 }
 
 class ReduceWriter {
@@ -176,7 +197,7 @@ class ReduceWriter {
       writer_.Open(Loop{{{kIndex, "step"}, "begin + rank"},
                         "step < end",
                         "step += team",
-                        /*unroll=*/kernel_.target().is_gpu() ? 4 : 0});
+                        StepsInFlight(kernel_, layout_.lanes)});
       visit(at("step"), "");
       writer_.Close();
     }

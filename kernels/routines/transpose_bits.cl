@@ -1,8 +1,9 @@
 // Transposes matrices of bits, whose rows are whole words. An item is a block of 32 x 32 bits.
 // Neighbouring items cover PATCH x PATCH blocks, and so share lines of the cache on both sides.
 
-void transpose_bits(long item, __global const uint* input, __global uint* output, long rows,
-                    long columns) {
+// Unless it is inlined, AMD's compiler gives it too few registers.
+INLINE void transpose_bits(long item, __global const uint* input, __global uint* output, long rows,
+                           long columns) {
   const int words_down = (rows + 31) / 32, words_across = (columns + 31) / 32;
   const uidx patches_across = (words_across + PATCH - 1) / PATCH;
   const uidx patches = patches_across * ((words_down + PATCH - 1) / PATCH);
