@@ -22,43 +22,52 @@ Plan::Plan(runtime::Device& device, const ir::Computation& computation, int num_
     program =
         compiler::Compile(computation, num_inputs, target, dump ? dump->NewObserver() : nullptr);
     if (dump) dump->Write(program);
-    std::vector<ProgramSource> sources;
-    for (const compiler::Program* part : WithBodies(program)) {
-      for (const ProgramSource& source : part->sources) {
-        if (kernels.try_emplace(source.text).second) sources.push_back(source);
-      }
-    }
-    const auto built = device.programs().Build(sources);
-    for (size_t i = 0; i < sources.size(); ++i) kernels[sources[i].text] = built[i];
+    kernels = Build(program);
     all_fit = true;
-    for (const compiler::Program* part : WithBodies(program)) {
+    for (const auto& [part, built] : kernels) {
       for (const compiler::Program::Launch& launch : part->launches) {
         if (launch.repetition) continue;
-        const int limit = runtime::MaxWorkGroupSize(*kernels.at(part->sources[launch.source].text));
+        const int limit = runtime::MaxWorkGroupSize(*built[launch.source]);
         if (launch.group_size <= limit) continue;
         target.group_limits[launch.kernel_id] = limit;
         all_fit = false;
       }
     }
   }
-  Load(std::move(program), kernels);
+  Load(program, kernels);
   device.CountPlan();
 }
 
-void Plan::Load(compiler::Program program, const Kernels& kernels) {
-  for (compiler::Program::Launch& launch : program.launches) {
+// All sources at once, so that they are built side by side.
+Plan::Kernels Plan::Build(const compiler::Program& program) {
+  const std::vector<const compiler::Program*> parts = WithBodies(program);
+  std::vector<ProgramSource> sources;
+  for (const compiler::Program* part : parts)
+    sources.insert(sources.end(), part->sources.begin(), part->sources.end());
+  const auto built = device_.programs().Build(sources);
+  Kernels kernels;
+  auto next = built.begin();
+  for (const compiler::Program* part : parts) {
+    kernels[part].assign(next, next + part->sources.size());
+    next += part->sources.size();
+  }
+  return kernels;
+}
+
+void Plan::Load(const compiler::Program& program, const Kernels& kernels) {
+  for (const compiler::Program::Launch& launch : program.launches) {
     if (const auto& repetition = launch.repetition) {
       Loop loop{repetition->steps, launch.jobs[0].tensors, repetition->strides,
                 std::unique_ptr<Plan>(new Plan(device_))};
       loop.body->Load(repetition->body, kernels);
-      loops_.emplace(launches_.size(), std::move(loop));
+      steps_.emplace_back(std::move(loop));
     } else {
-      const auto& kernel = kernels.at(program.sources[launch.source].text);
-      launches_.emplace_back(kernel, std::move(launch));
+      steps_.emplace_back(Launch(kernels.at(&program)[launch.source], launch));
     }
   }
-  const std::string constants = std::exchange(program.memory.constants, {});
-  memory_ = std::move(program.memory);
+  memory_ = program.memory;
+  std::string constants;
+  constants.swap(memory_.constants);
   if (!constants.empty()) {
     constants_.emplace(device_.memory(), constants.size());
     device_.queue().Upload(constants_->buffer(), constants.data(), constants.size());
@@ -68,13 +77,17 @@ void Plan::Load(compiler::Program program, const Kernels& kernels) {
 runtime::Buffer Plan::UploadTable(const std::vector<Binding>& bindings) {
   std::string jobs;
   jobs.reserve(uploaded_jobs_.size());
-  for (Launch& launch : launches_) launch.AppendJobs(bindings, jobs);
+  for (auto& step : steps_) {
+    if (auto* launch = std::get_if<Launch>(&step)) launch->AppendJobs(bindings, jobs);
+  }
   if (jobs.empty()) return {};
   // From one step to the next, tensors mostly come back to the same addresses.
   if (jobs != uploaded_jobs_) {
     std::string bytes = jobs;
     if (uploaded_jobs_.empty()) {
-      for (Launch& launch : launches_) launch.AppendOwners(bytes);
+      for (auto& step : steps_) {
+        if (auto* launch = std::get_if<Launch>(&step)) launch->AppendOwners(bytes);
+      }
       table_.emplace(device_.memory(), bytes.size());
     }
     device_.queue().Upload(table_->buffer(), bytes.data(), bytes.size());
@@ -84,7 +97,7 @@ runtime::Buffer Plan::UploadTable(const std::vector<Binding>& bindings) {
 }
 
 void Plan::Run(std::vector<Binding> bindings) {
-  if (launches_.empty() && loops_.empty()) return;
+  if (steps_.empty()) return;
   bindings.push_back({constants()});
   // All memory is taken before anything runs, so running out leaves the variables as they were.
   std::vector<runtime::Allocation> workspace;
@@ -103,10 +116,12 @@ void Plan::Enqueue(const std::vector<Binding>& bindings) {
     device_.queue().Upload(bindings[destination.binding].device + destination.offset,
                            bindings[input].host, bytes);
   }
-  auto loop = loops_.begin();
-  for (size_t i = 0; i <= launches_.size(); ++i) {
-    for (; loop != loops_.end() && loop->first == i; ++loop) Repeat(loop->second, bindings);
-    if (i < launches_.size()) launches_[i].Enqueue(device_, bindings, table);
+  for (auto& step : steps_) {
+    if (auto* launch = std::get_if<Launch>(&step)) {
+      launch->Enqueue(device_, bindings, table);
+    } else {
+      Repeat(std::get<Loop>(step), bindings);
+    }
   }
 }
 

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <unordered_map>
+#include <variant>
 #include <vector>
 
 #include "cc/executor/launch.h"
@@ -30,8 +30,9 @@ class Plan {
   void Run(std::vector<Binding> bindings);
 
  private:
-  // By their source.
-  using Kernels = std::unordered_map<std::string, std::shared_ptr<runtime::Kernel>>;
+  // For a program and each body within it, the kernel of each source.
+  using Kernels =
+      std::map<const compiler::Program*, std::vector<std::shared_ptr<runtime::Kernel>>>;
   struct Loop {
     int64_t steps;
     std::vector<compiler::Location> tensors;
@@ -40,7 +41,8 @@ class Plan {
   };
 
   explicit Plan(runtime::Device& device) : device_(device) {}
-  void Load(compiler::Program program, const Kernels& kernels);
+  Kernels Build(const compiler::Program& program);
+  void Load(const compiler::Program& program, const Kernels& kernels);
   // These take all bindings, the workspace's too.
   void Enqueue(const std::vector<Binding>& bindings);
   static void Repeat(const Loop& loop, const std::vector<Binding>& outer);
@@ -54,8 +56,7 @@ class Plan {
   std::mutex mutex_;
   compiler::MemoryLayout memory_;
   std::optional<runtime::Allocation> constants_;
-  std::vector<Launch> launches_;
-  std::multimap<size_t, Loop> loops_;  // By the number of launches that come first.
+  std::vector<std::variant<Launch, Loop>> steps_;
   // For the launches that serve several jobs: all their jobs, and then all their owners.
   std::optional<runtime::Allocation> table_;
   std::string uploaded_jobs_;

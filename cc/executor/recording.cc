@@ -34,11 +34,16 @@ Value ConstantOf(const graph::NodeDef& node) {
   return ir::BroadcastTo(value, tensor.shape);
 }
 
-// What each variable that has been assigned holds now, by the node of its first value.
 struct ById {
   bool operator()(const ir::Node* a, const ir::Node* b) const { return a->id < b->id; }
 };
+// What each variable that has been assigned holds now, by the node of its first value.
 using Variables = std::map<const ir::Node*, Value, ById>;
+
+Value ValueIn(const Variables& variables, const Value& initial) {
+  const auto entry = variables.find(initial.node());
+  return entry == variables.end() ? initial : entry->second;
+}
 
 class Recorder : public ops::OpCall {
  public:
@@ -75,8 +80,7 @@ class Recorder : public ops::OpCall {
     const Value initial = Input(index);
     if (initial.dtype() == ir::DType::kResource)
       Fail(step_->spec->without_variable, op(), " needs a variable that has a value");
-    const auto entry = variables_.find(initial.node());
-    return entry == variables_.end() ? initial : entry->second;
+    return ValueIn(variables_, initial);
   }
 
   void Assign(int index, const Value& value) override {
@@ -199,8 +203,7 @@ class Recorder : public ops::OpCall {
     const Variables after = variables_;
     std::vector<Variables::key_type> changed;
     for (const auto& [variable, value] : after) {
-      const Value first =
-          before.count(variable) ? before.at(variable) : Value(variable, value.shape());
+      const Value first = ValueIn(before, {variable, value.shape()});
       if (first.node() == value.node()) continue;
       changed.push_back(variable);
       source.first.push_back(first);
@@ -224,8 +227,7 @@ class Recorder : public ops::OpCall {
       }
       for (const auto& [variable, value] : variables_) {
         ExpectToRoll(std::count(changed.begin(), changed.end(), variable) ||
-                     value.node() ==
-                         (before.count(variable) ? before.at(variable).node() : variable));
+                     value.node() == ValueIn(before, {variable, value.shape()}).node());
       }
       for (const ir::Node* variable : changed) next.push_back(variables_.at(variable));
       return next;
