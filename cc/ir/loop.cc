@@ -26,11 +26,13 @@ Nodes Rebuild(const Nodes& roots, const Replacer& leaf, const Replacer& finish) 
     for (const Node*& node : nodes) node = made.at(node);
     return nodes;
   };
+  const int origin = Graph::Current().origin();
   for (const Node* node : inner) {
     Graph::Current().ResumeOp(node->origin);
     const Node* copy = AddNode(node->detail, node->dtype, node->size, translate(node->operands));
     made[node] = finish ? finish(copy) : copy;
   }
+  Graph::Current().ResumeOp(origin);
   return translate(roots);
 }
 
@@ -58,7 +60,6 @@ OpenLoop OpenLoop::Of(const Node* node) {
 }
 
 const Node* OpenLoop::Close() const {
-  const int origin = Graph::Current().origin();
   Nodes operands;
   const auto take = [&](const Node* operand) {
     const PlaceholderNode placeholder{static_cast<int>(operands.size()), true};
@@ -77,7 +78,6 @@ const Node* OpenLoop::Close() const {
     return is_free || varying.count(node) || inside.count(node) ? nullptr : take(node);
   });
   const auto first_series = formulas.begin() + states.size();
-  Graph::Current().ResumeOp(origin);
   return AddNode(LoopNode{steps,
                           {formulas.begin(), first_series},
                           {first_series, formulas.end()},

@@ -65,6 +65,22 @@ void CommandStream::Launch(Kernel& kernel, NdRange range, const std::vector<Argu
   last_launch_ = ++submitted_;
 }
 
+void CommandStream::Defer(const std::function<void()>& submit) {
+  if (!MayDefer() || !backlog_.Add(submit)) {
+    backlog_.Settle();
+    submit();
+  }
+  ++submitted_;
+}
+
+SharedEvent CommandStream::Collect(std::future<SharedEvent>& posted) {
+  // Settling would also wait for the later launches, and leave their thread without work. But only
+  // that tells of a launch which the driver has refused.
+  constexpr auto kPatience = std::chrono::milliseconds(5);
+  if (posted.wait_for(kPatience) != std::future_status::ready) Settle();
+  return posted.get();
+}
+
 bool CommandStream::MayDefer() const {
   context_.CheckUsable();
   return defers_ && traces_ == 0;

@@ -7,6 +7,9 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <functional>
+#include <future>
+#include <memory>
 #include <mutex>
 #include <string_view>
 #include <vector>
@@ -51,13 +54,17 @@ class CommandStream {
   // called later, by the backlog's thread.
   template <typename Enqueue>
   void Post(const Command& command, const Enqueue& enqueue) {
-    const auto submit = [this, command, enqueue] { SubmitNow(command, enqueue); };
-    if (!MayDefer() || !backlog_.Add(submit)) {
-      backlog_.Settle();
-      submit();
-    }
-    ++submitted_;
+    Defer([this, command, enqueue] { SubmitNow(command, enqueue); });
   }
+
+  // The same for one that needs an event, which Collect gives.
+  template <typename Enqueue>
+  std::future<SharedEvent> PostForEvent(const Command& command, const Enqueue& enqueue) {
+    const auto event = std::make_shared<std::promise<SharedEvent>>();
+    Defer([this, command, enqueue, event] { event->set_value(SubmitNow(command, enqueue)); });
+    return event->get_future();
+  }
+  SharedEvent Collect(std::future<SharedEvent>& posted);
 
   void Launch(Kernel& kernel, NdRange range, const std::vector<Argument>& arguments,
               std::string_view label);
@@ -100,6 +107,7 @@ class CommandStream {
   static int64_t HostNanoseconds();
   static std::vector<TraceEvent> Time(const std::vector<Record>& records);
 
+  void Defer(const std::function<void()>& submit);
   // These three pass the backlog.
   template <typename Enqueue>
   SharedEvent SubmitNow(const Command& command, const Enqueue& enqueue) {

@@ -14,12 +14,12 @@ LateFlag::LateFlag(Context& context, FlagStages& stages, Buffer source)
     stages.free.pop_back();
   }
   if (!stage_) stage_ = std::make_unique<Stage>(context, kPage);
-  const auto read = [&](cl_command_queue queue, cl_event* event) {
-    return Cl().EnqueueReadBuffer(queue, source.slab->handle(), CL_FALSE, source.offset, 1,
-                                  stage_->data(), 0, nullptr, event);
+  const auto read = [source, target = stage_->data()](cl_command_queue queue, cl_event* event) {
+    return Cl().EnqueueReadBuffer(queue, source.slab->handle(), CL_FALSE, source.offset, 1, target,
+                                  0, nullptr, event);
   };
   try {
-    arrival_ = context.commands().Submit(
+    arrival_ = context.commands().PostForEvent(
         {"clEnqueueReadBuffer", CommandKind::kDownload, "download", 1, /*needs_event=*/true}, read);
     context.commands().Flush();
   } catch (const Error&) {
@@ -29,14 +29,15 @@ LateFlag::LateFlag(Context& context, FlagStages& stages, Buffer source)
 }
 
 LateFlag::~LateFlag() {
-  if (arrival_) context_.commands().Drain();
+  if (!has_arrived_) context_.commands().Drain();
   const std::lock_guard lock(stages_.mutex);
   stages_.free.push_back(std::move(stage_));
 }
 
 bool LateFlag::Get() {
-  if (arrival_) context_.commands().Await(arrival_);
-  arrival_ = nullptr;
+  CommandStream& commands = context_.commands();
+  if (!has_arrived_) commands.Await(commands.Collect(arrival_));
+  has_arrived_ = true;
   return *stage_->data() != 0;
 }
 

@@ -3,6 +3,7 @@
 #ifndef TF_OPENCL_CC_RUNTIME_LATE_FLAG_H_
 #define TF_OPENCL_CC_RUNTIME_LATE_FLAG_H_
 
+#include <future>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -31,7 +32,8 @@ class LateFlag {
   Context& context_;
   FlagStages& stages_;
   std::unique_ptr<Stage> stage_;
-  SharedEvent arrival_;  // Null once it has come.
+  std::future<SharedEvent> arrival_;
+  bool has_arrived_ = false;
 };
 
 }  // namespace tf_opencl::runtime

@@ -72,7 +72,6 @@ bool LaunchBacklog::Add(const std::function<void()>& command) {
 
 bool LaunchBacklog::Add(Kernel& kernel, NdRange range, const std::vector<Argument>& arguments) {
   return Append([&](Launch& launch) {
-    launch.command = nullptr;
     launch.range = range;
     launch.arguments = arguments;
     launch.bytes.clear();
@@ -99,6 +98,7 @@ void LaunchBacklog::IssueUpTo(uint64_t count) {
     for (; issued_ < count; ++issued_) {
       Launch& launch = ring_[issued_ % kCapacity];
       launch.command ? launch.command() : issue_(*launch.kernel, launch.range, launch.arguments);
+      launch.command = nullptr;
       launch.kernel = nullptr;
     }
   } catch (...) {
