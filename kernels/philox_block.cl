@@ -12,11 +12,11 @@ uint4 philox_block(ulong key, ulong counter_low, ulong counter_high, ulong offse
   uint key0 = (uint)key, key1 = (uint)(key >> 32);
 #pragma unroll
   for (int i = 0; i < 10; ++i) {
-    const ulong first = (ulong)a * 0xD2511F53u, second = (ulong)c * 0xCD9E8D57u;
-    a = (uint)(second >> 32) ^ b ^ key0;
-    b = (uint)second;
-    c = (uint)(first >> 32) ^ d ^ key1;
-    d = (uint)first;
+    const uint2 first = wide_product(a, 0xD2511F53u), second = wide_product(c, 0xCD9E8D57u);
+    a = second.y ^ b ^ key0;
+    b = second.x;
+    c = first.y ^ d ^ key1;
+    d = first.x;
     key0 += 0x9E3779B9u;
     key1 += 0xBB67AE85u;
   }

@@ -21,6 +21,12 @@
   (idx)((mul_hi((uint)(n), multiplier) + (uint)(n)) >> (shift))
 #endif
 
+// The low and the high word.
+INLINE uint2 wide_product(uint a, uint b) {
+  const ulong product = (ulong)a * b;
+  return (uint2)((uint)product, (uint)(product >> 32));
+}
+
 // The half types are held as bits, which needs no extension.
 INLINE float from_float16(ushort bits) { return vload_half(0, (const __private half*)&bits); }
 

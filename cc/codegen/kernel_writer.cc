@@ -66,11 +66,19 @@ std::string KernelWriter::Size(int64_t value) {
 }
 
 std::string KernelWriter::Word(uint32_t value) {
+  return has_fixed_sizes_ ? StrCat(value, "u") : PassWord(value);
+}
+
+std::string KernelWriter::Long(uint64_t value) {
+  return has_fixed_sizes_ ? StrCat(value, "ul") : PassLong(value);
+}
+
+std::string KernelWriter::PassWord(uint32_t value) {
   words_.push_back(value);
   return StrCat("p.word[", words_.size() - 1, "]");
 }
 
-std::string KernelWriter::Long(uint64_t value) {
+std::string KernelWriter::PassLong(uint64_t value) {
   longs_.push_back(value);
   return StrCat("p.wide[TENSORS + ", longs_.size() - 1, "]");
 }
@@ -78,6 +86,7 @@ std::string KernelWriter::Long(uint64_t value) {
 // Granlund and Montgomery's division by multiplying, exact for numerators below 2^31.
 std::string KernelWriter::Quotient(const std::string& numerator, const std::string& divisor,
                                    int64_t value) {
+  if (has_fixed_sizes_) return StrCat("(idx)((uidx)(", numerator, ") / ", divisor, ")");
   int shift = 0;
   while (int64_t{1} << shift < value) ++shift;
   const __int128 excess = (__int128{1} << shift) - value;
@@ -94,7 +103,7 @@ std::string KernelWriter::ScalarBits(const ir::Node* node) {
   } else {
     bits = ir::DecodeInt(node->As<ir::ConstantNode>()->bytes.data(), ir::UnsignedType(bytes));
   }
-  return bytes == 8 ? Long(bits) : Word(static_cast<uint32_t>(bits));
+  return bytes == 8 ? PassLong(bits) : PassWord(static_cast<uint32_t>(bits));
 }
 
 void KernelWriter::Declare(Statement statement) { declarations_.push_back(std::move(statement)); }
@@ -108,6 +117,9 @@ void KernelWriter::Define(const std::string& name, const std::string& value) {
 void KernelWriter::Include(const std::string& file, ir::DType dtype) {
   const std::string type = StorageType(dtype).name;
   if (!included_.insert(file + ":" + type).second) return;
+  const SubgroupDialect* dialect = target_.subgroups.dialect;
+  if (dialect && !dialect->integers.empty() && included_.insert("integers").second)
+    libraries_.push_back(Source{KernelSource(StrCat(dialect->integers, ".cl"))});
   Append(libraries_, {Macro{"T", type}, Macro{"T_IS_DOUBLE", ir::NeedsFp64(dtype) ? "1" : "0"},
                       Macro{"FN(name)", "name##_" + type}, Source{KernelSource(file + ".cl")},
                       EndOfMacro{"T"}, EndOfMacro{"T_IS_DOUBLE"}, EndOfMacro{"FN"}});

@@ -44,6 +44,8 @@ class KernelWriter {
   std::string Size(int64_t value);
   std::string Word(uint32_t value);
   std::string Long(uint64_t value);
+  // From now on those are literals. That saves instructions, but each shape is then a program.
+  void FixSizes() { has_fixed_sizes_ = true; }
   // numerator / divisor, where the argument `divisor` holds `value`.
   std::string Quotient(const std::string& numerator, const std::string& divisor, int64_t value);
   // An argument that holds the bits of a scalar constant or host input of up to 8 bytes.
@@ -66,13 +68,15 @@ class KernelWriter {
   KernelCode Finish(const std::string& name, Statements body, const Grid& grid);
 
  private:
+  std::string PassWord(uint32_t value);
+  std::string PassLong(uint64_t value);
   // What prelude.cl, direct.cl and batch.cl are written in.
   Statements Frame(const std::string& name, const Grid& grid) const;
 
   const FusedGraph& graph_;
   const Group& group_;
   const Target& target_;
-  bool wide_ = false;
+  bool wide_ = false, has_fixed_sizes_ = false;
   std::vector<TensorUse> tensors_;
   std::vector<uint64_t> longs_;
   std::vector<uint32_t> words_;

@@ -20,6 +20,8 @@ struct SubgroupDialect {
   BinaryEdit more_registers = {};
   // A multiply takes a factor from a fixed lane at no cost. The file then defines broadcast_word.
   bool has_free_broadcasts = false;
+  // A file that replaces some of the prelude's functions, and that builds wherever `file` does.
+  std::string_view integers = {};
 };
 
 // The best first.

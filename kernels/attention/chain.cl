@@ -18,7 +18,7 @@
   EACH(pair, PAIRS) EACH(row, ITEM_ROWS) {                                                 \
     const idx number = first / 2 + pair_number(pair);                                      \
     uint bits[MASKS + 1];                                                                  \
-    EACH(i, MASKS) bits[i] = masks[i][row] >> 2 * (pair_number(pair) - pair_number(0));    \
+    EACH(i, MASKS) bits[i] = bits_of_pair(masks[i][row], pair);                            \
     EACH(i, MASKS) bits[i] |= -((ones) >> i & 1);                                          \
     formula(KERNEL_ARGUMENTS, batch, rows[row],                                            \
             IS_RAGGED ? min(number, (PASSING_SIZE - 1) / 2) : number, given + AT(row, pair), \
@@ -63,17 +63,24 @@ INLINE void advance_softmax(Tiles* tiles, float* logits, float* largest, float* 
 #endif
 
 #if MASKS && TILE_N > 64
-#error A step has more bits than a number.
+#error A step has more bits than two words.
 #endif
 
-// A row's bits in the step at `first`, from the work-item's first pair on. The sign fills them up,
-// so they are -1 if all are set.
-INLINE long load_bits(KERNEL_PARAMETERS, idx batch, idx row, uidx first, int which) {
-  const uint low = mask_word(KERNEL_ARGUMENTS, batch, row, first / 32, which);
-  if (TILE_N <= 32) return as_int(low) >> (first % 32 + 2 * pair_number(0));
+// A row's bits in the step at `first`, each word from the work-item's first pair in it. The sign
+// fills them up, so they are -1 if all are set. Testing the bits of one long would cost a GPU three
+// times as much.
+INLINE int2 load_bits(KERNEL_PARAMETERS, idx batch, idx row, uidx first, int which) {
+  const int low = mask_word(KERNEL_ARGUMENTS, batch, row, first / 32, which);
+  const int start = 2 * pair_number(0);
+  if (TILE_N <= 32) return (int2)(low >> (first % 32 + start), -1);
   const idx next = IS_RAGGED ? min(first + 32, (uidx)PASSING_SIZE - 1) / 32 : first / 32 + 1;
   const int high = mask_word(KERNEL_ARGUMENTS, batch, row, next, which);
-  return upsample(high, low) >> 2 * pair_number(0);
+  return (int2)(start < 32 ? low : high, high) >> start % 32;
+}
+
+INLINE uint bits_of_pair(int2 words, int pair) {
+  const int distance = 2 * (pair_number(pair) - pair_number(0));
+  return (distance < 32 ? words.x : words.y) >> distance % 32;
 }
 
 // Narrows the stretch to the steps that have weights. Where none has, one is still taken.
@@ -111,13 +118,15 @@ INLINE void compute_chain(KERNEL_PARAMETERS, idx group, __local uchar* memory) {
 #pragma unroll 1
   do {
     float scores[INNER * SCORES], weights[OUTER * SCORES];
-    long masks[MASKS + 1][ITEM_ROWS];
+    int2 masks[MASKS + 1][ITEM_ROWS];
     EACH(i, MASKS) EACH(row, ITEM_ROWS) {
       masks[i][row] = load_bits(KERNEL_ARGUMENTS, batch, rows[row], first, i);
     }
     multiply_inner(KERNEL_ARGUMENTS, &tiles, batch, rows, first, scores);
     bool is_clear = true;
-    EACH(i, MASKS) EACH(row, ITEM_ROWS) is_clear &= !(SHARED_MASKS >> i & 1) | (masks[i][row] == -1);
+    EACH(i, MASKS) EACH(row, ITEM_ROWS) {
+      is_clear &= !(SHARED_MASKS >> i & 1) | ((masks[i][row].x & masks[i][row].y) == -1);
+    }
 #if HAS_SOFTMAX
     float logits[SCORES];
     APPLY(compute_logits, scores, logits, 1, -INFINITY)
