@@ -57,6 +57,7 @@ def statistics():
         tape.gradient(taped, x)[20],
         outcome(tf.math.reduce_std, x, 2),
         outcome(tf.clip_by_value, x, x[:3], 1),
+        outcome(tf.nn.sigmoid_cross_entropy_with_logits, x, x[:, :1]),
         pickle.loads(pickle.dumps(tf.norm)) is tf.norm,
     ]
 

@@ -54,9 +54,12 @@ def _with_graphs(stock: Callable[..., Any]) -> Callable[..., Any]:
         tensors = [leaf for leaf in leaves if type(leaf) not in _CONSTANTS]
         if not are_plain(*tensors) or not all(_is_data(tensor.dtype) for tensor in tensors):
             return stock(*arguments, **options)
-        key = repr(tf.nest.pack_sequence_as(given, [_spec_of(leaf) for leaf in leaves]))
+        # Where shapes differ, the function's own checks must see them.
+        keeps_shapes = len({tensor.shape for tensor in tensors if tensor.ndim}) > 1
+        specs = tf.nest.pack_sequence_as(given, [_spec_of(leaf, keeps_shapes) for leaf in leaves])
+        key = repr(specs)
         if key not in graphs and len(graphs) < _MOST_GRAPHS:
-            graphs[key] = _trace(stock, given)
+            graphs[key] = _trace(stock, specs)
         if graph := graphs.get(key):
             try:
                 return _call(graph, tensors)
@@ -76,13 +79,15 @@ def _is_data(dtype: tf.DType) -> bool:
     return bool(dtype.is_floating or dtype.is_complex)
 
 
-def _spec_of(leaf: Any) -> Any:
-    return leaf if type(leaf) in _CONSTANTS else tf.TensorSpec([None] * leaf.ndim, leaf.dtype)
+def _spec_of(leaf: Any, keeps_shape: bool) -> Any:
+    if type(leaf) in _CONSTANTS:
+        return leaf
+    return tf.TensorSpec(leaf.shape if keeps_shape else [None] * leaf.ndim, leaf.dtype)
 
 
 def _trace(stock: Callable[..., Any], given: Any) -> Callable[..., Any] | None:
     """None if the arguments are wrong, or the function needs to know the shapes."""
-    specs = [_spec_of(leaf) for leaf in tf.nest.flatten(given)]
+    specs = tf.nest.flatten(given)
 
     def call(*tensors: Any) -> Any:
         rest = iter(tensors)
@@ -90,7 +95,6 @@ def _trace(stock: Callable[..., Any], given: Any) -> Callable[..., Any] | None:
         arguments, options = tf.nest.pack_sequence_as(given, leaves)
         return stock(*arguments, **options)
 
-    given = tf.nest.pack_sequence_as(given, [None] * len(specs))  # Lets go of the tensors.
     inputs = [spec for spec in specs if isinstance(spec, tf.TensorSpec)]
     try:
         graph: Callable[..., Any] = tf.function(call, autograph=False).get_concrete_function(
