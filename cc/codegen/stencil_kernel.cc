@@ -30,6 +30,7 @@ class StencilWriter {
         skeleton_(kernel) {}
 
   KernelCode Write() {
+    kernel_.UseSubgroups(tiling_.group_size);  // Or Intel's compiler may widen them, and spill.
     OfferRows();
     OfferColumns();
     const int64_t groups = OfferShares();

@@ -66,7 +66,9 @@ std::optional<StencilTiling> ChooseStrip(const Stencil& stencil, const Target& t
   // large one has arithmetic to hide it with.
   constexpr int kSmallFilter = 16;
   const bool is_small = stencil.down.taps * stencil.across.taps * stencil.depth <= kSmallFilter;
-  const int most_registers = std::min(target.family->registers, is_small ? 128 : 168);
+  // GCN takes more than the margin for the addresses of a long strip.
+  const int spare = target.family->lanes == 64 ? 8 : 0;
+  const int most_registers = std::min(target.family->registers - spare, is_small ? 128 : 168);
   std::optional<StencilTiling> best;
   for (int lanes : {4, 2, 1}) {
     if (channels % lanes != 0) continue;
