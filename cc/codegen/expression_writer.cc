@@ -50,6 +50,7 @@ std::string ExpressionWriter::Memoize(const std::string& key, Make make) {
   for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) {
     if (const auto entry = block->computed.find(key); entry != block->computed.end())
       return entry->second;
+    if (loader_) break;
   }
   std::string name = make();
   return blocks_.back().computed[key] = std::move(name);
@@ -63,6 +64,10 @@ void ExpressionWriter::Close() {
   Statement closed = std::move(blocks_.back().statement);
   blocks_.pop_back();
   Add(std::move(closed));
+}
+
+void ExpressionWriter::Hoist(Statement statement) {
+  blocks_.rbegin()[1].statement.body.push_back(std::move(statement));
 }
 
 std::string ExpressionWriter::NewName() { return StrCat("v", names_++); }
@@ -229,6 +234,10 @@ std::string ExpressionWriter::Gather(const Node* node, const Index& index,
   const Index source =
       space_.Variable(Let(kIndex, StrCat(inside, " ? ", row, " : 0")), rows) * columns +
       space_.Remainder(index, columns);
+  // One guard serves a whole vector, where a select would take each of its elements.
+  if (loads_words_ && kernel_.IsForeign(kernel_.Resolve(node->operands[0])) &&
+      node->operands[0]->size > 1)
+    return Element(node->operands[0], source, Both(guard, inside));
   const std::string value = Element(node->operands[0], source, guard);
   return Let(RegisterType(node->dtype), SpellChoice(inside, value, Zero(node->dtype), node->dtype));
 }
@@ -251,10 +260,11 @@ std::string ExpressionWriter::Load(const Node* node, const Index& index, const s
   const int words = loads_words_ && size < 4 ? width * size / 4 : 0;
   const Type type = words ? Type{"uint"}.Vector(words) : StorageType(node->dtype).Vector(width);
   const std::string tensor = kernel_.Tensor(node);
-  const std::string load = Dereference(type.Pointer(Type::Space::kGlobal, /*writes=*/false), tensor,
-                                       Spell(index + -lane));
+  std::string load = Dereference(type.Pointer(Type::Space::kGlobal, /*writes=*/false), tensor,
+                                 Spell(index + -lane));
+  if (!guard.empty()) load = StrCat(guard, " ? ", load, " : (", type, ")(0)");
   const std::string loaded =
-      Let(type, guard.empty() ? load : StrCat(guard, " ? ", load, " : (", type, ")(0)"));
+      Memoize("load" + load, [&] { return loader_ ? loader_(type, load) : Let(type, load); });
   if (words) {
     const std::string word = words > 1 ? StrCat(loaded, ".s", lane * size / 4) : loaded;
     return StrCat("(", StorageType(node->dtype), ")(", word, " >> ", lane * size % 4 * 8, ")");

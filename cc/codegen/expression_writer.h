@@ -31,6 +31,8 @@ class ExpressionWriter {
   // What follows goes into the body of an If, a Loop or a Function, until Close.
   void Open(Statement statement) { blocks_.push_back({std::move(statement)}); }
   void Close();
+  // Puts a statement ahead of the innermost open body.
+  void Hoist(Statement statement);
   // Defines a constant, unless an open block has the same one. Returns its name.
   std::string Let(const Type& type, const std::string& code);
   std::string NewName();
@@ -51,6 +53,11 @@ class ExpressionWriter {
   // From now on each load is as wide as its index allows, up to `lanes`, and narrow types are
   // loaded as whole words. Drivers take vectors of bytes apart.
   void LoadWords() { loads_words_ = true; }
+
+  // From now on each load goes through `loader`, which names its value; null ends that. Meanwhile
+  // nothing is taken from an enclosing body, so the same requests make the same loads anywhere.
+  using Loader = std::function<std::string(const Type& type, const std::string& load)>;
+  void DivertLoads(Loader loader) { loader_ = std::move(loader); }
 
   std::string Spell(const Index& index);
   // `guard` and the position's bounds. Empty if that always holds.
@@ -79,6 +86,7 @@ class ExpressionWriter {
   KernelWriter& kernel_;
   const int lanes_;
   bool loads_words_ = false;
+  Loader loader_;
   IndexSpace space_;
   int names_ = 0;
   std::unordered_map<const ir::Node*, std::string> only_;

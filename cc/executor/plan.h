@@ -31,8 +31,7 @@ class Plan {
 
  private:
   // For a program and each body within it, the kernel of each source.
-  using Kernels =
-      std::map<const compiler::Program*, std::vector<std::shared_ptr<runtime::Kernel>>>;
+  using Kernels = std::map<const compiler::Program*, std::vector<std::shared_ptr<runtime::Kernel>>>;
   struct Loop {
     int64_t steps;
     std::vector<compiler::Location> tensors;

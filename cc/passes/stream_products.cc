@@ -164,8 +164,13 @@ class Streamer {
     return preparation <= kMostPreparation && first.along_k == last.along_k &&
            first.bits == last.bits &&
            products.front()->operands[0] == products.back()->operands[0] &&
-           CostOfElement(stream.formula, batch) &&
-           LayOut(stream, target_).local_bytes <= target_.chip.local_memory;
+           CostOfElement(stream.formula, batch) && Fits(LayOut(stream, target_));
+  }
+
+  bool Fits(const StreamLayout& layout) const {
+    const int groups = target_.family->least_resident / layout.group_size;
+    return layout.local_bytes <= target_.chip.local_memory &&
+           groups * layout.local_bytes <= target_.family->core_local_memory;
   }
 
   bool BeatsTiles(const ir::StreamNode& stream, const Node* product) const {

@@ -134,10 +134,12 @@ def check_quantized_layer(mode="int4", dtype="float32", rows=1, shuffled=False):
                 weights = layer.get_weights()
             layer.set_weights(weights)
             call, x = tf.function(layer), tf.identity(normal(rows, 400, dtype=dtype))
+            call(x)  # The first call may probe the device.
             with tf_opencl.profile() as profile:
                 outputs.append(call(x).numpy())
     assert_close(outputs[1], outputs[0], TOLERANCES[dtype], (mode, dtype, rows))
-    assert [row.kernel for row in profile.rows("kernel") if not row.bytes] == ["stream"]
+    kernels = [row.kernel for row in profile.rows("kernel") if not row.bytes]
+    assert kernels == ["stream"], (mode, dtype, rows, kernels)
 
 
 def check_quantized_layers():
@@ -161,6 +163,7 @@ def check_quantized_embeddings():
                 table.set_weights(weights := weights or table.get_weights())
                 call = tf.function(lambda x, table=table: table(x, reverse=True))
                 x = tf.identity(normal(1, 1, 256))
+                call(x)
                 with tf_opencl.profile() as profile:
                     outputs.append(call(x).numpy())
         assert_close(outputs[1], outputs[0], TOLERANCES["float32"], mode)

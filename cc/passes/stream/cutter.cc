@@ -4,6 +4,7 @@
 
 #include "cc/ir/ir.h"
 #include "cc/passes/stream/dequantize.h"
+#include "cc/passes/stream/groups.h"
 #include "cc/schedule/stream/formula.h"
 
 namespace tf_opencl::compiler {
@@ -54,9 +55,12 @@ const Node* Cutter::CopyProduct(const Node* product, Reach rows) {
     return ir::AddNode(product->detail, product->dtype, product->size, {a, b});
   };
   const Node *a = Take(product->operands[0], rows), *b = Take(product->operands[1], weights_);
-  if (ir::IsInteger(b->dtype) || ir::SizeOf(WeightsOf(with(a, b)).source->dtype) > 1)
-    return with(a, b);
-  return with(ir::Widen({a, {a->size}}).node(), Dequantize(b));
+  if (!ir::IsInteger(b->dtype) && ir::SizeOf(WeightsOf(with(a, b)).source->dtype) == 1) {
+    a = ir::Widen({a, {a->size}}).node();
+    b = Dequantize(b);
+  }
+  const ir::ProductNode& sizes = *product->As<ir::ProductNode>();
+  return with(a, sizes.batch == 1 ? WithGuessedGroups(b, sizes.k) : b);
 }
 
 const Node* Cutter::Operand(const Node* node) {

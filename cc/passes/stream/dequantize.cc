@@ -17,7 +17,7 @@ using ir::Node;
 using ir::Value;
 
 // The float whose lowest bits count in ones. Putting a number there is quicker than converting it.
-constexpr int kWholeBits = 0x4b000000;
+constexpr int kWholeBits = 0x4b000000, kExponentAt = 23;
 constexpr double kWhole = 1 << 23;
 
 Value Flat(const Node* node) { return {node, {node->size}}; }
@@ -30,10 +30,15 @@ bool Rearranges(const Node* node) {
 
 // The value of a byte that is the same everywhere, if it is known and has no sign bit.
 std::optional<int> SmallConstant(const Node* node) {
-  const auto* constant = ir::UnderViews(node)->As<ir::ConstantNode>();
-  if (!constant || constant->bytes.size() != 1 || node->operands.size() > 1 ||
-      constant->bytes[0] & 0x80)
-    return std::nullopt;
+  if (node->As<ir::ViewNode>() && node->operands.size() == 1)
+    return SmallConstant(node->operands[0]);
+  if (node->Is(MapOp::kMin) || node->Is(MapOp::kMax)) {  // A shift clamps its count.
+    const auto a = SmallConstant(node->operands[0]), b = SmallConstant(node->operands[1]);
+    if (!a || !b) return std::nullopt;
+    return node->Is(MapOp::kMin) ? std::min(*a, *b) : std::max(*a, *b);
+  }
+  const auto* constant = node->As<ir::ConstantNode>();
+  if (!constant || constant->bytes.size() != 1 || constant->bytes[0] & 0x80) return std::nullopt;
   return constant->bytes[0];
 }
 
@@ -44,7 +49,7 @@ struct WithConstant {
 };
 
 std::optional<WithConstant> Match(const Node* node, MapOp op) {
-  for (int side = 1; node->Is(op) && side >= (op == MapOp::kSub); --side) {
+  for (int side = 1; node->Is(op) && side >= (op == MapOp::kSub || op == MapOp::kShr); --side) {
     if (const auto constant = SmallConstant(node->operands[side]))
       return WithConstant{node->operands[1 - side], *constant};
   }
@@ -62,33 +67,55 @@ Value Extended(const Node* node) {
                   {Extended(node->operands[0]).node(), Extended(node->operands[1]).node()}));
 }
 
-// A byte as (field ^ flipped) - offset, where the field lies in [0, 255].
+// A byte as the difference of two floats.
 struct Code {
-  Value field;
-  int flipped, offset;
+  Value bits;  // Of the first, as int32.
+  Value bias;
 };
+
+// (((bytes >> place) & mask) ^ flipped) - offset, for a field that lies within its byte.
+Code CodeOf(const Node* bytes, int place, int mask, int flipped, int offset) {
+  // Bytes are loaded as words, and shifting a field to the right would cost an instruction. So it
+  // stays where it is in its half of the word, and the float's exponent makes up for that.
+  const int64_t size = bytes->size, pair = size % 2 == 0 ? 2 : 1;
+  const Value is_upper = Flatten(BroadcastTo(ir::Iota({1, pair}, 1), {size / pair, pair})) == 1;
+  const auto by_place = [&](auto value) {
+    return Select(is_upper, value(place + 8), value(place));
+  };
+  const Value byte = Extended(bytes) & 255;
+  const Value field = Select(is_upper, byte * 256, byte) &
+                      by_place([&](int at) { return ir::Literal(mask << at, DType::kInt32); });
+  // As an argument, since the instruction that both masks and flips has room for only one literal.
+  const Value whole = by_place([&](int at) {
+    return ir::IntScalar((kWholeBits - (at << kExponentAt)) | flipped << at, DType::kInt32);
+  });
+  return {field ^ whole, by_place([&](int at) {
+            return ir::Literal(kWhole / (1 << at) + offset, DType::kFloat32);
+          })};
+}
 
 Code CodeOf(const Node* node) {
   // A signed field of a few bits is masked out, and then extended by flipping and subtracting.
   const auto less = node->dtype == DType::kInt8 ? Match(node, MapOp::kSub) : std::nullopt;
   const auto flip = Match(less ? less->byte : node, MapOp::kXor);
-  const Node* field = flip ? flip->byte : less ? less->byte : node;
-  if (Match(field, MapOp::kAnd))
-    return {Extended(field), flip ? flip->constant : 0, less ? less->constant : 0};
+  if (const auto mask = Match(flip ? flip->byte : less ? less->byte : node, MapOp::kAnd)) {
+    const auto shift = Match(mask->byte, MapOp::kShr);
+    const bool stays = shift && shift->constant < 8 && mask->constant << shift->constant < 256;
+    return CodeOf(stays ? shift->byte : mask->byte, stays ? shift->constant : 0, mask->constant,
+                  flip ? flip->constant : 0, less ? less->constant : 0);
+  }
   if (Rearranges(node)) {
-    std::vector<Code> pieces;
-    ir::Nodes fields;
-    for (const Node* operand : node->operands)
-      fields.push_back(pieces.emplace_back(CodeOf(operand)).field.node());
-    Code code = pieces[0];
-    code.field = Flat(ir::AddNode(node->detail, DType::kInt32, node->size, fields));
-    const auto is_alike = [&](const Code& piece) {
-      return piece.flipped == code.flipped && piece.offset == code.offset;
-    };
-    if (std::all_of(pieces.begin(), pieces.end(), is_alike)) return code;
+    ir::Nodes bits, biases;
+    for (const Node* operand : node->operands) {
+      const Code piece = CodeOf(operand);
+      bits.push_back(piece.bits.node());
+      biases.push_back(piece.bias.node());
+    }
+    return {Flat(ir::AddNode(node->detail, DType::kInt32, node->size, bits)),
+            Flat(ir::AddNode(node->detail, DType::kFloat32, node->size, biases))};
   }
   const int sign = node->dtype == DType::kInt8 ? 128 : 0;
-  return {Extended(node) & 255, sign, sign};
+  return CodeOf(node, 0, 255, sign, sign);
 }
 
 // The bytes that `node` holds as floats of any type, all of which hold them exactly; or null.
@@ -106,9 +133,8 @@ class Dequantizer {
 
  private:
   static Value Less(const Node* bytes, const ir::Operand& zero_point) {
-    const auto [field, flipped, offset] = CodeOf(bytes);
-    const Value bias = ir::Literal(kWhole + offset, DType::kFloat32);
-    return Bitcast(field ^ (kWholeBits | flipped), DType::kFloat32) - (bias + zero_point);
+    const Code code = CodeOf(bytes);
+    return Bitcast(code.bits, DType::kFloat32) - (code.bias + zero_point);
   }
 
   Value Compute(const Node* node) {

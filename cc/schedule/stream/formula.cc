@@ -6,8 +6,10 @@
 #include <string>
 #include <unordered_map>
 
+#include "cc/base/arithmetic.h"
 #include "cc/base/strings.h"
 #include "cc/ir/graph.h"
+#include "cc/ir/views.h"
 #include "cc/schedule/index.h"
 
 namespace tf_opencl::compiler {
@@ -16,6 +18,11 @@ namespace {
 using ir::Node;
 
 bool IsStage(const Node* node) { return node->As<ir::ReduceNode>() || node->As<ir::ProductNode>(); }
+
+bool HasStage(const Node* node) {
+  const ir::Nodes ancestors = ir::Ancestors({node});
+  return std::any_of(ancestors.begin(), ancestors.end(), IsStage);
+}
 
 // Follows one element of a formula down to the largest tensor in it.
 class Tracer {
@@ -135,6 +142,21 @@ bool IsPlain(const Node* node) {
   return node->operands.empty();
 }
 
+ir::Nodes SourcesBesideStages(const Node* node) {
+  ir::Nodes sources;
+  ir::Ancestors({node}, [&](const Node* part) {
+    if (HasStage(part)) return part->As<ir::MapNode>() != nullptr;
+    sources.push_back(part);
+    return false;
+  });
+  return sources;
+}
+
+int64_t EvenGroupSize(int64_t k, int64_t groups) {
+  const int64_t least = CeilDiv(k, groups), round = NextPowerOfTwo(least);
+  return CeilDiv(k, round) == groups ? round : least;
+}
+
 Weights WeightsOf(const Node* product) {
   const ir::ProductNode& sizes = *product->As<ir::ProductNode>();
   const Node* weights = product->operands[1];
@@ -153,17 +175,16 @@ Weights WeightsOf(const Node* product) {
   const int64_t along_k = bits_along(sizes.n, sizes.k), along_n = bits_along(1, sizes.n);
   const int64_t bits = std::min(along_k, along_n);
   Weights found{
-      source, along_k < along_n, bits == 4 || bits == 8 || bits == 16 ? int(bits) : 32, 0, {}};
+      source, along_k < along_n, bits == 4 || bits == 8 || bits == 16 ? int(bits) : 32, 0, false,
+      {}};
 
   for (const Node* node : ancestors) {
     found.maps += node->As<ir::MapNode>() && 2 * node->size >= weights->size;
-    if (!node->As<ir::GatherNode>()) continue;
-    for (const Node* picker : ir::Ancestors({node->operands[1]})) {
-      if (picker->As<ir::PlaceholderNode>() && picker->size == sizes.k &&
-          ir::SizeOf(picker->dtype) == 4 &&
-          !std::count(found.selectors.begin(), found.selectors.end(), picker)) {
-        found.selectors.push_back(picker);
-      }
+    found.has_groups |= node->As<ir::GatherNode>() && node->operands[1]->size % sizes.k == 0;
+    if (node->Is(ir::MapOp::kSelect) && HasStage(node->operands[0]) &&
+        ir::UnderViews(node->operands[0])->size == 1) {
+      const int64_t groups = ir::UnderViews(node->operands[1])->size;
+      found.guesses.push_back({node, EvenGroupSize(sizes.k, groups)});
     }
   }
   return found;

@@ -9,6 +9,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "cc/ir/node.h"
 
@@ -21,14 +22,27 @@ ir::Nodes StagesOf(const ir::Node* formula);
 // Whether `node` only rearranges and widens one stored tensor.
 bool IsPlain(const ir::Node* node);
 
+// The largest parts of `node` that need no stage or product, and that it reads element by element.
+ir::Nodes SourcesBesideStages(const ir::Node* node);
+
+// The groups of quantised weights, as a select between even groups and the real ones. Its condition
+// is a stage's finding that the two are the same. A kernel that knows so needs no index to load a
+// scale, and loads one for a whole block.
+struct GuessedGroups {
+  const ir::Node* choice;
+  int64_t size;  // Of a group.
+};
+// A power of two if one gives that many groups, as it does when the last is cut short.
+int64_t EvenGroupSize(int64_t k, int64_t groups);
+
 // How the largest tensor in a product's weights lies in memory.
 struct Weights {
   const ir::Node* source;
-  bool along_k;  // Neighbours in memory are neighbours along k, else along the columns.
-  int bits;      // For each weight: 4 to 32, and also 32 if they lie apart.
-  int maps;      // Of about the weights' own size: the work for each.
-  // Tensors with an element for each k that pick something, such as the scale of its group.
-  ir::Nodes selectors;
+  bool along_k;     // Neighbours in memory are neighbours along k, else along the columns.
+  int bits;         // For each weight: 4 to 32, and also 32 if they lie apart.
+  int maps;         // Of about the weights' own size: the work for each.
+  bool has_groups;  // Whether the weights look something up, such as a scale, for each k.
+  std::vector<GuessedGroups> guesses;
 };
 Weights WeightsOf(const ir::Node* product);
 

@@ -25,18 +25,21 @@ struct Room {
     const int rows = products[0]->As<ir::ProductNode>()->m;
     const bool is_roomy = target.family->registers > 128;
     // Each column may have a scale and a zero point beside its sums.
-    columns = PowerOfTwoWithin(registers * (is_roomy ? 2 : 1) / 4 /
-                               (rows + 2 * !weights.selectors.empty()));
-    loaded_bits = 32 * PowerOfTwoWithin(registers / 4);
+    columns =
+        PowerOfTwoWithin(registers * (is_roomy ? 2 : 1) / 4 / (rows + 2 * weights.has_groups));
+    // Bytes take a while to convert, in which a second block can arrive.
+    overlaps = weights.bits == 8;
+    loaded_bits = 32 * PowerOfTwoWithin(registers / (overlaps ? 8 : 4));
     factors = is_roomy ? 64 : 16;
     block = PowerOfTwoWithin(std::min(kMostWeights, kMostInstructions / (weights.maps + 4 + rows)) /
                              products.size());
   }
 
   int columns;
-  int loaded_bits;
-  int factors;  // Elements of the rows.
-  int block;    // Weights in the unrolled code.
+  bool overlaps;
+  int loaded_bits;  // Of one block.
+  int factors;      // Elements of the rows.
+  int block;        // Weights in the unrolled code.
 };
 
 // `columns` are those of all the work-groups that will run together; 0 for a stage.
@@ -46,8 +49,14 @@ StreamPass ProductPass(const ir::Nodes& products, int64_t columns, int group_siz
   const Weights weights = WeightsOf(products[0]);
   const Room room(products, weights, target);
   const int64_t k = CeilDiv(sizes.k, sizes.parts);
-  const int most_depth = PowerOfTwoWithin(std::max<int64_t>(room.factors / sizes.m, 2));
+  int most_depth = PowerOfTwoWithin(std::max<int64_t>(room.factors / sizes.m, 2));
+  for (const GuessedGroups& guess : weights.guesses) {
+    while (guess.size % most_depth != 0) most_depth /= 2;
+  }
   StreamPass pass{products, {1, group_size, weights.along_k}};
+  // Unpacking int4 leaves no registers to keep a block waiting in.
+  pass.loads_early = weights.bits > 4;
+  pass.overlaps = room.overlaps;
   Teams& teams = pass.teams;
   const auto widen = [&] { teams = {teams.across * 2, teams.size / 2, teams.are_runs}; };
   const auto fills_with = [&](int64_t tile) {
@@ -93,13 +102,14 @@ StreamPass ProductPass(const ir::Nodes& products, int64_t columns, int group_siz
   return pass;
 }
 
-StreamPass ReductionPass(const ir::Node* node, int64_t batch, int group_size) {
-  const int64_t length = node->As<ir::ReduceNode>()->length;
-  const int across = std::min<int64_t>(NextPowerOfTwo(node->size / batch), group_size);
-  StreamPass pass{{node}, {across, group_size / across, /*are_runs=*/true}};
-  while (pass.depth < 8 && length % (2 * pass.depth) == 0 && pass.depth * pass.teams.size < length)
-    pass.depth *= 2;
-  return pass;
+Walk WalkThrough(int64_t rows, int64_t length, int group_size, const Target& target) {
+  const int across = std::min<int64_t>(NextPowerOfTwo(rows), group_size);
+  Walk walk{rows, length, {across, group_size / across, /*are_runs=*/true}};
+  while (walk.depth < 8 && length % (2 * walk.depth) == 0 && walk.depth * walk.teams.size < length)
+    walk.depth *= 2;
+  const int64_t each = RoundUp(CeilDiv(length, walk.teams.size), walk.depth);
+  walk.is_held = rows <= across && each <= std::min(target.family->registers / 8, 16);
+  return walk;
 }
 
 StreamLayout LayOutFor(const ir::StreamNode& stream, int group_size, const Target& target) {
@@ -112,7 +122,10 @@ StreamLayout LayOutFor(const ir::StreamNode& stream, int group_size, const Targe
     const ir::Node* node = pass.nodes[0];
     const auto* product = node->As<ir::ProductNode>();
     pass.results_at = take(results);
-    if (product && !IsPlain(node->operands[0])) {
+    if (const auto* reduce = node->As<ir::ReduceNode>()) {
+      pass.walk = WalkThrough(results, reduce->length, group_size, target);
+    } else if (!IsPlain(node->operands[0])) {
+      pass.walk = WalkThrough(product->m, product->k, group_size, target);
       pass.row_pitch = RoundUp(product->k + product->k / pass.depth * pass.gap(), 4);
       pass.rows_at = take(product->m * pass.row_pitch);
     }
@@ -125,13 +138,17 @@ StreamLayout LayOutFor(const ir::StreamNode& stream, int group_size, const Targe
   };
 
   for (const ir::Node* stage : StagesOf(stream.formula)) {
-    add(stage->As<ir::ReduceNode>() ? ReductionPass(stage, sizes.batch, group_size)
+    add(stage->As<ir::ReduceNode>() ? StreamPass{{stage}}
                                     : ProductPass({stage}, 0, group_size, target),
         stage->size / sizes.batch);
   }
   const StreamPass last = ProductPass(products, stream.columns, group_size, target);
   add(last, products.size() * sizes.m * last.tile());
   layout.tiles = CeilDiv(sizes.n, last.tile());
+  // Unpacking bytes leaves no time to compute addresses, and such weights seldom change their
+  // shape. But streams with the same rows must have one program, to share a launch.
+  layout.has_fixed_sizes =
+      stream.columns == sizes.n && sizes.batch == 1 && WeightsOf(products[0]).bits <= 8;
   layout.scratch_at = take(layout.scratch_size);
   // Coarsely, since the size is a part of the program.
   layout.local_bytes = RoundUp(4 * words, std::min<int64_t>(NextPowerOfTwo(4 * words), 8 << 10));
@@ -149,11 +166,15 @@ int64_t GroupsOf(const ir::StreamNode& stream, const StreamLayout& layout) {
 StreamLayout LayOut(const ir::StreamNode& stream, const Target& target) {
   // A core with only one work-group needs a large one, to have enough loads in flight.
   StreamLayout layout = LayOutFor(stream, target.group_size, target);
-  const ir::ProductNode& sizes = *layout.passes.back().nodes[0]->As<ir::ProductNode>();
-  const int largest = std::min(2 * target.group_size, target.chip.max_group_size);
+  const int largest = std::min(512, target.chip.max_group_size);
+  const auto has_work = [&](const StreamPass& pass) {
+    if (!pass.nodes[0]->As<ir::ProductNode>()) return false;
+    const int64_t n = pass.sizes().n;
+    const int64_t columns = &pass == &layout.passes.back() ? std::min<int64_t>(n, pass.tile()) : n;
+    return pass.sizes().k * columns > 8 * layout.group_size;
+  };
   while (GroupsOf(stream, layout) <= 2 * target.chip.cores && 2 * layout.group_size <= largest &&
-         sizes.k * std::min<int64_t>(sizes.n, layout.passes.back().tile()) >
-             8 * layout.group_size) {
+         std::any_of(layout.passes.begin(), layout.passes.end(), has_work)) {
     layout = LayOutFor(stream, 2 * layout.group_size, target);
   }
   return layout;

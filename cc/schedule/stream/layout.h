@@ -17,16 +17,29 @@ struct Teams {
   bool are_runs;     // A team's work-items are neighbours. Otherwise the teams are interleaved.
 };
 
+// How a work-group goes through the rows of one matrix: a team to a row, and `depth` neighbours at
+// a time.
+struct Walk {
+  int64_t rows = 0, length = 0;
+  Teams teams = {};
+  int depth = 1;
+  bool is_held = false;  // Each work-item keeps its elements in registers, for all walks.
+};
+
 // A reduction, or products with the same rows. Places in local memory count words.
 struct StreamPass {
+  const ir::ProductNode& sizes() const { return *nodes[0]->As<ir::ProductNode>(); }
   int tile() const { return teams.across * width; }
   // Of the rows in local memory. Gaps between the blocks spread them over the banks.
   int gap() const { return depth >= 16 ? 4 : 0; }
 
   ir::Nodes nodes;
-  Teams teams;
+  Teams teams = {};
   // A work-item takes blocks of `depth` along k by `width` columns. Both are powers of two.
   int depth = 1, width = 1;
+  // Whether it loads its first block before the stages, and the next one before it multiplies.
+  bool loads_early = false, overlaps = false;
+  Walk walk = {};  // Through what is reduced, or the rows that go to local memory.
   int64_t results_at = 0;
   int64_t rows_at = -1, row_pitch = 0;  // Unless the rows are read from where they are stored.
 };
@@ -39,6 +52,7 @@ struct StreamLayout {
   int64_t tiles;                   // Across one matrix.
   int64_t scratch_at, scratch_size;
   int64_t local_bytes;
+  bool has_fixed_sizes = false;  // Whether the program is for this shape alone.
 };
 
 StreamLayout LayOut(const ir::StreamNode& stream, const Target& target);

@@ -1,0 +1,205 @@
+#include "cc/codegen/stream/products.h"
+
+#include <algorithm>
+
+#include "cc/base/arithmetic.h"
+#include "cc/base/strings.h"
+#include "cc/codegen/spelling.h"
+
+namespace tf_opencl::compiler {
+
+using ir::Node;
+
+TileWriter::TileWriter(StreamFrame& frame, const StreamPass& pass, const std::string& tile)
+    : frame_(frame),
+      writer_(frame.writer),
+      pass_(pass),
+      sizes_(pass.sizes()),
+      teams_(frame.TeamsOf(pass)),
+      begin_(teams_.Rank()),
+      end_(frame.kernel.Size(sizes_.k / pass.depth)) {
+  FindColumns(tile);
+  for (const Node* product : pass.nodes) {
+    for (const GuessedGroups& guess : WeightsOf(product).guesses) guesses_.push_back(guess);
+  }
+  if (sizes_.parts == 1) return;
+  const std::string share = frame.kernel.Size(CeilDiv(sizes_.k / pass.depth, sizes_.parts));
+  begin_ = StrCat(frame.part, " * ", share, " + ", begin_);
+  end_ = writer_.Let(kIndex, StrCat("min((", frame.part, " + 1) * ", share, ", ", end_, ")"));
+}
+
+void TileWriter::FindColumns(const std::string& tile) {
+  const int run = sizes_.n % pass_.width == 0 ? pass_.width : 1;
+  for (int i = 0; i < pass_.width; i += run) {
+    const std::string own =
+        writer_.Let(kIndex, StrCat("min((idx)(", tile, " * ", pass_.teams.across, " + ",
+                                   teams_.Team(), ") * ", pass_.width / run, " + ", i, ", ",
+                                   frame_.kernel.Size(sizes_.n / run - 1), ")"));
+    for (int j = 0; j < run; ++j)
+      columns_.push_back(frame_.space.Variable(own, sizes_.n / run) * run + j);
+  }
+}
+
+Index TileWriter::StartOf(const std::string& block) {
+  return frame_.space.Variable(block, sizes_.k / pass_.depth) * pass_.depth;
+}
+
+std::string TileWriter::Weight(const Node* weights, const Index& k, int column) {
+  return writer_.Element(weights, (frame_.matrix * sizes_.k + k) * sizes_.n + columns_[column]);
+}
+
+std::string TileWriter::Factor(int row, const Index& k, int i, int depth) {
+  const Node* product = pass_.nodes[0];
+  if (rows_.empty()) {
+    return writer_.Element(product->operands[0],
+                           (frame_.matrix * sizes_.m + row) * sizes_.k + k + i);
+  }
+  const int width = std::min(depth, 4);
+  const Type type = RegisterType(product->dtype).Vector(width);
+  const std::string place = writer_.Spell(frame_.PlaceInRows(pass_, row, k) + (i - i % width));
+  const std::string loaded =
+      writer_.Let(type, Dereference(type.Pointer(Type::Space::kLocal), rows_, place));
+  return width == 1 ? loaded : StrCat(loaded, ".s", i % width);
+}
+
+void TileWriter::TakeGroups(bool as_guessed) {
+  for (const GuessedGroups& guess : guesses_) {
+    const Node* taken = guess.choice->operands[as_guessed ? 1 : 2];
+    writer_.Supply(guess.choice, [&writer = writer_, taken](const auto& index, const auto& guard) {
+      return writer.Element(taken, index, guard);
+    });
+  }
+}
+
+// Asks for the first weight of each vector, so that all loads are in flight together.
+void TileWriter::LoadBlock(const Index& k, const ExpressionWriter::Loader& loader) {
+  TakeGroups(/*as_guessed=*/true);
+  writer_.DivertLoads(loader);
+  const bool along_k = pass_.teams.are_runs;
+  for (const Node* product : pass_.nodes) {
+    for (int i = 0; i < (along_k ? pass_.width : pass_.depth); ++i)
+      Weight(product->operands[1], k + (along_k ? 0 : i), along_k ? i : 0);
+  }
+  writer_.DivertLoads(nullptr);
+}
+
+void TileWriter::LoadAhead(const std::string& block) {
+  const std::string own = writer_.Let(kIndex, block);
+  writer_.Open(If{StrCat(own, " < ", end_)});
+  size_t loads = 0;
+  LoadBlock(StartOf(own), [&](const Type& type, const std::string& load) {
+    if (loads == ahead_.size()) {
+      ahead_.push_back(writer_.NewName());
+      writer_.Hoist(Definition{{type, ahead_.back()}, "0", /*is_mutable=*/true});
+    }
+    writer_.Add(Assignment{ahead_[loads], load});
+    return ahead_[loads++];
+  });
+  writer_.Close();
+}
+
+int TileWriter::SharedFactor(const Node* product, const Index& k, int depth) {
+  const Node* weights = product->operands[1];
+  // Other products must round each weight, and more rows would need too many registers.
+  if (guesses_.empty() || sizes_.m > 1 || depth == 1 || !weights->Is(ir::MapOp::kMul) ||
+      weights->dtype != ir::DType::kFloat32) {
+    return -1;
+  }
+  for (int side = 0; side < 2; ++side) {
+    const Node* factor = weights->operands[side];
+    bool is_shared = true;
+    for (int column = 0; column < pass_.width; ++column) {
+      for (int i = 1; i < depth && is_shared; ++i)
+        is_shared = Weight(factor, k + i, column) == Weight(factor, k, column);
+    }
+    if (is_shared) return side;
+  }
+  return -1;
+}
+
+void TileWriter::AddBlock(const Index& k, int depth) {
+  // Signed overflow is undefined.
+  const char* cast = ir::IsInteger(pass_.nodes[0]->dtype) ? "(uint)" : "";
+  const auto add = [&](const std::string& sum, const std::string& a, const std::string& b) {
+    writer_.Add(Assignment{sum, StrCat(sum, " + ", cast, a, " * ", b)});
+  };
+  const std::string* sums = sums_.data();
+  for (const Node* product : pass_.nodes) {
+    const Node* weights = product->operands[1];
+    const int shared = SharedFactor(product, k, depth);
+    Names own(sums, sums + sizes_.m * pass_.width);
+    if (shared >= 0) {
+      for (std::string& sum : own) sum = frame_.NewVariable(product->dtype, "0");
+    }
+    const Node* varying = shared < 0 ? weights : weights->operands[1 - shared];
+    for (int i = 0; i < depth; ++i) {
+      for (int row = 0; row < sizes_.m; ++row) {
+        const std::string factor = Factor(row, k, i, depth);
+        for (int column = 0; column < pass_.width; ++column)
+          add(own[row * pass_.width + column], factor, Weight(varying, k + i, column));
+      }
+    }
+    for (int column = 0; shared >= 0 && column < pass_.width; ++column)
+      add(sums[column], own[column], Weight(weights->operands[shared], k, column));
+    sums += own.size();
+  }
+}
+
+void TileWriter::AddBlocks() {
+  // Were a lone block in a loop, a compiler would unpack all its weights first, and spill them.
+  const bool is_lone = !ahead_.empty() && sizes_.k / pass_.depth <= pass_.teams.size;
+  const bool has_next = !ahead_.empty() && !is_lone;
+  const std::string block =
+      is_lone ? writer_.Let(kIndex, begin_) : frame_.Repeat(begin_, end_, StrCat(pass_.teams.size));
+  if (is_lone) writer_.Open(If{StrCat(block, " < ", end_)});
+  const std::string next = StrCat(block, " + ", pass_.teams.size);
+  const Index k = StartOf(block);
+  size_t loads = 0;
+  LoadBlock(k, [&](const Type& type, const std::string& load) {
+    return writer_.Let(type, ahead_.empty() ? load : ahead_.at(loads++));
+  });
+  if (has_next && pass_.overlaps) LoadAhead(next);
+  AddBlock(k, pass_.depth);
+  if (has_next && !pass_.overlaps) LoadAhead(next);
+  writer_.Close();
+}
+
+void TileWriter::Write(const std::string& rows, const TeamSums::Deliver& deliver) {
+  rows_ = rows;
+  for (size_t i = 0; i < pass_.nodes.size() * sizes_.m * pass_.width; ++i)
+    sums_.push_back(frame_.NewVariable(pass_.nodes[0]->dtype, "0"));
+  const std::string team_size = StrCat(pass_.teams.size);
+
+  Names guesses_hold;
+  for (const GuessedGroups& guess : guesses_)
+    guesses_hold.push_back(writer_.Element(guess.choice->operands[0], 0));
+  if (guesses_.empty()) {
+    AddBlocks();
+  } else {
+    const std::string all_hold = writer_.Let(kBool, StrJoin(guesses_hold, " && "));
+    writer_.Open(If{all_hold});
+    AddBlocks();
+    writer_.Close();
+    // Each k may have a scale of its own.
+    TakeGroups(/*as_guessed=*/false);
+    writer_.Open(If{"!" + all_hold});
+    const Index first = StartOf(frame_.Repeat(begin_, end_, team_size));
+    const std::string i = frame_.Repeat("0", StrCat(pass_.depth), "1");
+    AddBlock(first + frame_.space.Variable(i, pass_.depth), 1);
+    for (int open = 0; open < 3; ++open) writer_.Close();
+  }
+  if (const int64_t rest = sizes_.k % pass_.depth) {
+    const std::string count =
+        StrCat("(", frame_.part, " == 0 ? ", frame_.kernel.Size(rest), " : 0)");
+    const std::string i = frame_.Repeat(teams_.Rank(), count, team_size);
+    AddBlock(frame_.space.Variable(i, rest) + (sizes_.k - rest), 1);
+    writer_.Close();
+  }
+
+  teams_.Write(sums_, [&](const auto& team, const auto& number, const auto& total) {
+    deliver(StrCat(number, " / ", pass_.width),
+            StrCat(team, " * ", pass_.width, " + ", number, " % ", pass_.width), total);
+  });
+}
+
+}  // namespace tf_opencl::compiler
