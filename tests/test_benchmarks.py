@@ -198,6 +198,19 @@ def test_each_raced_job_gives_the_results_of_the_cpu(capsys, job):
     assert command(capsys, "race", job, "--check-only")["checks"][job]["right"]
 
 
+@pytest.mark.slow
+def test_a_cold_race_leaves_the_users_cache_alone(capsys, monkeypatch, tmp_path):
+    monkeypatch.setenv("TF_OPENCL_CACHE_DIR", str(tmp_path))
+    options = "--stacks", "opencl", "cpu", "--small", "--no-check", "--seconds=.1", "--cold=1"
+    report = command(capsys, "race", "tabular", *options)
+    assert all(cell["first_step"] > 0 for cell in report["models"]["tabular"].values())
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_cold_race_needs_its_cores(capsys):
+    assert "--cold must be from 1" in command(capsys, "race", "--cold=9999", status=1)["error"]
+
+
 def test_a_race_reports_a_cell_that_fails(capsys, monkeypatch):
     monkeypatch.setenv("TF_OPENCL_FUSION", "maybe")
     report = command(capsys, "race", "tabular", "--stacks", "opencl", "--no-check", status=1)

@@ -1,7 +1,8 @@
 """The process of one cell: python cell.py JOB STACK.
 
-It runs as a script, so that only the stack `opencl` loads the plug-in. Each line of its input names
-a method of Cell and its arguments, and gets one line in answer. Both are JSON.
+It runs as a script, so that only the stack `opencl` loads the plug-in. Its input is JSON. The
+first line lists the cores that it may use. Each other names a method of Cell and its arguments, and
+gets one line in answer.
 """
 
 import importlib
@@ -59,6 +60,7 @@ class Cell:
 def main() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    os.sched_setaffinity(0, json.loads(sys.stdin.readline()))
     cell = Cell(*sys.argv[1:])
     for line in sys.stdin:
         limit, method, *arguments = json.loads(line)

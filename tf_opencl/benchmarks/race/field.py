@@ -4,6 +4,7 @@ import contextlib
 import json
 import math
 import os
+import queue
 import re
 import signal
 import subprocess
@@ -21,6 +22,7 @@ from tf_opencl.benchmarks.race import cell
 
 # XLA times its candidates while it compiles, and so wants a quiet card.
 _CUDA_LANES = 3
+_CACHES = ("TF_OPENCL_CACHE_DIR", "CUDA_CACHE_PATH", "POCL_CACHE_DIR", "XDG_CACHE_HOME")
 # Of the error's norm, as a share of the result's. Adam moves a weight whose gradient is only
 # rounding as far as any other, so the weights' change agrees less well than the loss.
 _TOLERANCES = {"float32": {"change": 0.05, "loss": 1e-4, "output": 1e-3}}
@@ -33,6 +35,7 @@ class Rules:
     limit: int  # Seconds for any one request to a cell.
     small: bool
     profile: bool
+    cold_cores: int | None = None  # For each process, which then also starts with empty caches.
 
 
 class CellError(Exception):
@@ -40,14 +43,18 @@ class CellError(Exception):
 
 
 class _Process:
-    def __init__(self, job: str, stack: str, limit: int, exits: contextlib.ExitStack) -> None:
+    def __init__(
+        self, job: str, stack: str, limit: int, is_cold: bool, exits: contextlib.ExitStack
+    ) -> None:
         self.job, self.stack, self._limit = job, stack, limit
+        folder = exits.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         self._log = exits.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._child = subprocess.Popen(
             [sys.executable, "-P", cell.__file__, job, stack],
             env={
                 "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
                 **os.environ,
+                **dict.fromkeys(_CACHES if is_cold else (), folder),
                 "JAX_PLATFORMS": "cuda" if stack == "cuda" else "cpu",
                 "KERAS_BACKEND": "jax" if stack == "cuda" else "tensorflow",
             },
@@ -60,9 +67,12 @@ class _Process:
         assert self._child.stdin and self._child.stdout
         self._requests, self._answers = self._child.stdin, self._child.stdout
 
-    def ask(self, *request: Any) -> Any:
+    def send(self, line: Sequence[Any]) -> None:
         with contextlib.suppress(BrokenPipeError):
-            os.write(self._requests.fileno(), f"{json.dumps([self._limit, *request])}\n".encode())
+            os.write(self._requests.fileno(), f"{json.dumps(line)}\n".encode())
+
+    def ask(self, *request: Any) -> Any:
+        self.send([self._limit, *request])
         if answer := self._answers.readline():
             return json.loads(answer)
         if (status := self._child.wait()) == -signal.SIGALRM:
@@ -75,19 +85,36 @@ class _Process:
 
 @contextlib.contextmanager
 def _started(
-    jobs: Sequence[str], stacks: Sequence[str], limit: int, first: Callable[[_Process], Any]
+    jobs: Sequence[str],
+    stacks: Sequence[str],
+    limit: int,
+    first: Callable[[_Process], Any],
+    cold_cores: int | None = None,
 ) -> Iterator[list[tuple[_Process, Any]]]:
     """Gives each process with the result of `first`, or with the CellError that it raised."""
+    cores = sorted(os.sched_getaffinity(0))
+    shares = [cores] * (len(jobs) * len(stacks))
+    if cold_cores:
+        shares = [cores[i * cold_cores :][:cold_cores] for i in range(len(cores) // cold_cores)]
+    free: queue.SimpleQueue[list[int]] = queue.SimpleQueue()
+    for share in shares:
+        free.put(share)
 
     def attempt(process: _Process) -> Any:
+        share = free.get()
         try:
+            process.send(share)
             return first(process)
         except CellError as error:
             return error
+        finally:
+            free.put(share)
 
     # The processes end before the threads are joined, so an interrupt needn't wait for them.
     with ThreadPoolExecutor(len(jobs) * len(stacks)) as pool, contextlib.ExitStack() as exits:
-        processes = [_Process(job, stack, limit, exits) for job in jobs for stack in stacks]
+        processes = [
+            _Process(job, stack, limit, bool(cold_cores), exits) for job in jobs for stack in stacks
+        ]
         yield list(zip(processes, pool.map(attempt, processes), strict=True))
 
 
@@ -109,7 +136,7 @@ def race(
             result["profile"] = process.ask("profile")
         return result
 
-    with _started(jobs, stacks, rules.limit, prepare) as started:
+    with _started(jobs, stacks, rules.limit, prepare, rules.cold_cores) as started:
         for process, first_step in started:
             try:
                 yield process.job, process.stack, times(process, first_step)
