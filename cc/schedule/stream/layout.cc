@@ -189,9 +189,11 @@ int64_t ChooseParts(const ir::StreamNode& stream, const Target& target) {
   const int64_t steps = CeilDiv(k, pass.teams.size * pass.depth);
   // A step of a stream has several loads, and takes about as long as four of a reduction.
   const int64_t launch_steps = target.family->costs.launch_steps / 4;
-  const int64_t to_fill =
-      steps > launch_steps ? std::min(target.chip.cores / groups, steps / 2) : 1;
-  return std::max(to_fill, CeilDiv(k, pass.teams.size * kMostTerms));
+  // The parts are added by another launch, and the stages would need one too.
+  const int64_t launches = StagesOf(stream.formula).empty() ? 1 : 2;
+  const int64_t to_fill = std::max<int64_t>(std::min(target.chip.cores / groups, steps / 2), 1);
+  const bool pays = steps - steps / to_fill > launches * launch_steps;
+  return std::max(pays ? to_fill : 1, CeilDiv(k, pass.teams.size * kMostTerms));
 }
 
 }  // namespace tf_opencl::compiler
