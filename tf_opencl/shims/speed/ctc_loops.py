@@ -73,12 +73,21 @@ def _neighbour_sums(moves: tf.Tensor, is_forward: bool) -> Callable[[tf.Tensor],
     """`moves` is [batch, to, from]. The letters' states come first, and then as many blanks'. So a
     move comes from the state itself, the letter before, the blank before, or a blank's letter."""
     count = tf.shape(moves)[2]
-    own, offsets = tf.range(count)[:, None], tf.stack([0, -1, count // 2 - 1, count // 2])
-    others = (own + offsets if is_forward else own - offsets) % count
+    offsets = [0, -1, count // 2 - 1, count // 2]
+    shifts = [(offset if is_forward else -offset) % count for offset in offsets]
+    own = tf.range(count)[:, None]
+    others = (own + tf.stack(shifts)) % count
     places = own * count + others if is_forward else others * count + own
     weights = tf.gather(tf.reshape(moves, [-1, count * count]), places, axis=1)
     weights = tf.where(tf.range(4) < count, weights, -math.inf)  # Two states have two offsets.
-    return lambda state: tf.reduce_logsumexp(tf.gather(state, others, axis=1) + weights, -1)
+
+    def sums(state: tf.Tensor) -> tf.Tensor:
+        # Slices show the compiler that the rows never meet, and a gather would not.
+        twice = tf.concat([state, state], 1)
+        neighbours = tf.stack([twice[:, shift : shift + count] for shift in shifts], -1)
+        return tf.reduce_logsumexp(neighbours + weights, -1)
+
+    return sums
 
 
 def _reversed(tensors: Any) -> Any:
