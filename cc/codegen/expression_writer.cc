@@ -272,6 +272,21 @@ std::string ExpressionWriter::Load(const Node* node, const Index& index, const s
   return width == 1 ? loaded : StrCat(loaded, ".s", "0123456789abcdef"[lane]);
 }
 
+std::string ExpressionWriter::Changes(const Node* node, const Index& index, int count,
+                                      const std::string& guard) {
+  const FusedGraph& graph = kernel_.graph();
+  const Node* choice = node->As<ir::CopyNode>() ? node->operands[0] : node;
+  if (!choice->Is(ir::MapOp::kSelect) || kernel_.IsForeign(choice) ||
+      ir::UnderViews(choice->operands[1])->size > 1 ||
+      !(graph.HomeOf(node) == graph.HomeOf(choice->operands[2]))) {
+    return "";
+  }
+  std::vector<std::string> conditions;
+  for (int i = 0; i < count; ++i)
+    conditions.push_back(Element(choice->operands[0], index + i, guard));
+  return Let(kBool, StrJoin(conditions, " | "));
+}
+
 void ExpressionWriter::Store(const ir::Nodes& nodes, const Index& index, int count,
                              const std::string& guard) {
   Statements stores;
@@ -281,15 +296,16 @@ void ExpressionWriter::Store(const ir::Nodes& nodes, const Index& index, int cou
                          node->operands[0]->dtype == ir::DType::kFloat32;
     const int width = VectorWidth(node, count);
     for (int first = 0; first < count; first += width) {
+      const std::string own_guard = Both(guard, Changes(node, index + first, width, guard));
       std::vector<std::string> lanes;
       for (int lane = first; lane < first + width; ++lane) {
-        lanes.push_back(ToStorage(Element(narrows ? node->operands[0] : node, index + lane, guard),
-                                  node->dtype));
+        lanes.push_back(ToStorage(
+            Element(narrows ? node->operands[0] : node, index + lane, own_guard), node->dtype));
       }
       const Type type = StorageType(node->dtype).Vector(width);
       const std::string tensor = kernel_.Tensor(node, /*written=*/true);
       stores.push_back(OnlyIf(
-          guard,
+          own_guard,
           Assignment{Dereference(type.Pointer(Type::Space::kGlobal), tensor, Spell(index + first)),
                      StrCat("(", type, ")(", StrJoin(lanes, ", "), ")")}));
     }

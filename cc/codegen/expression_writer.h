@@ -81,6 +81,10 @@ class ExpressionWriter {
                      const std::string& otherwise);
   std::string Concat(const ir::Node* node, const Index& index, const std::string& guard);
   std::string Gather(const ir::Node* node, const Index& index, const std::string& guard);
+  // Where `node` fills some elements of the tensor whose memory it takes: whether any of these is
+  // among them. Otherwise empty.
+  std::string Changes(const ir::Node* node, const Index& index, int count,
+                      const std::string& guard);
   int VectorWidth(const ir::Node* node, int count) const;
 
   KernelWriter& kernel_;

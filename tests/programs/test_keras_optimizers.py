@@ -57,6 +57,7 @@ VARIANTS = {
     "adagrad": lambda: optimizers.Adagrad(0.1),
     "adadelta": lambda: optimizers.Adadelta(1.0),
     "rmsprop": lambda: optimizers.RMSprop(0.01),
+    "rmsprop with momentum": lambda: optimizers.RMSprop(0.01, momentum=0.5),
     "centred": lambda: optimizers.RMSprop(0.01, centered=True),
     "global norm": lambda: optimizers.RMSprop(0.01, momentum=0.5, global_clipnorm=0.1),
 }
@@ -94,7 +95,7 @@ def with_nothing_to_divide_by():
     return table.numpy()
 
 
-def after_diverging(variant):
+def after_diverging(variant, later_ids):
     """A step meets NaN, and the user puts the weights back and goes on with the spoilt slots."""
     keras.utils.set_random_seed(0)
     model = keras.Sequential([keras.layers.Embedding(6, 2), keras.layers.Flatten()])
@@ -105,16 +106,31 @@ def after_diverging(variant):
     spoilt[0, 1] = np.nan
     states.append(fit(model, ids[:3], spoilt[:3], epochs=1))
     model.set_weights(weights)
-    states.append(fit(model, ids[3:], targets[3:], epochs=2))
+    later = np.int32([*later_ids])[:, None]
+    states.append(fit(model, later, np.arange(2.0 * len(later)).reshape(-1, 2), epochs=2))
     return states
 
 
 @pytest.mark.parametrize(
-    "variant",
-    ["adagrad", *(pytest.param(v, marks=slow) for v in ("adadelta", "rmsprop", "global norm"))],
+    ("variant", "later_ids"),
+    [
+        ("adagrad", "531"),
+        *(
+            pytest.param(variant, ids, marks=slow)
+            for variant in (
+                "adagrad",
+                "adadelta",
+                "rmsprop",
+                "rmsprop with momentum",
+                "global norm",
+            )
+            # Keras treats repeated ids in two ways, by the number of rows that it then lists.
+            for ids in ("315", "551", "5531", "554")
+        ),
+    ],
 )
-def test_sparse_updates_once_a_slot_holds_nan(variant):
-    _, (table, *_) = assert_as_stock(after_diverging, variant)[-1]
+def test_sparse_updates_once_a_slot_holds_nan(variant, later_ids):
+    _, (table, *_) = assert_as_stock(after_diverging, variant, later_ids)[-1]
     assert np.isnan(table[4, 1])  # No later batch has this row.
 
 

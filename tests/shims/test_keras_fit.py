@@ -168,11 +168,11 @@ def test_crops_and_plain_sparse_updates_do_not_wait():
 @pytest.mark.parametrize("optimizer", ["adagrad", pytest.param("rmsprop", marks=pytest.mark.slow)])
 @needs("speed.keras_logs")
 @needs("speed.keras_sparse_updates")
-def test_all_tables_share_one_question(optimizer):
+def test_dividing_sparse_updates_do_not_wait(optimizer):
     ids = keras.Input([3], dtype="int32")
     model = keras.Model(ids, sum(keras.layers.Embedding(9, 4)(ids[:, i]) for i in range(3)))
     model.compile(optimizer, "mse")
     x, y = np.ones((5 * 512, 3), np.int32), np.ones((5 * 512, 4))
     run = lambda steps: model.fit(x[: steps * 512], y[: steps * 512], 512, verbose=0)
     run(1)
-    assert downloaded(lambda: run(5)) == downloaded(lambda: run(1)) + 4  # A bool for each step.
+    assert downloaded(lambda: run(5)) == downloaded(lambda: run(1))
