@@ -115,14 +115,19 @@ bool MayTry(runtime::Device& device, const compiler::Form& form) {
 
 int64_t ProvenLocalBytes(runtime::Device& device, const Target& target, const compiler::Form& form,
                          ir::DType dtype) {
+  struct Outcome {
+    std::mutex probing;
+    std::optional<int64_t> bytes;
+  };
   static auto& mutex = *new std::mutex;
-  static auto& proven =
-      *new std::map<std::tuple<runtime::Device*, const compiler::Form*, ir::DType>, int64_t>;
-  const std::lock_guard lock(mutex);
-  const auto key = std::tuple(&device, &form, dtype);
-  if (const auto known = proven.find(key); known != proven.end()) return known->second;
-  const int64_t bytes = Probe(device, target, form, dtype);
-  return proven[key] = bytes;
+  static auto& outcomes =
+      *new std::map<std::tuple<runtime::Device*, const compiler::Form*, ir::DType>, Outcome>;
+  std::unique_lock finding(mutex);
+  Outcome& outcome = outcomes[{&device, &form, dtype}];
+  finding.unlock();
+  const std::lock_guard lock(outcome.probing);
+  if (!outcome.bytes) outcome.bytes = Probe(device, target, form, dtype);
+  return *outcome.bytes;
 }
 
 }  // namespace tf_opencl::executor

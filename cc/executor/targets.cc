@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
+#include <future>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -98,6 +99,18 @@ void AddWork(const ir::Nodes& roots, double times, std::map<ir::DType, double>& 
   }
 }
 
+void AddMatrixUnits(runtime::Device& device, ir::DType dtype, Target& target) {
+  if (!target.allow_matrix_units) return;
+  for (const compiler::Form* form : target.family->matrix_forms) {
+    if (!form->unit->instructions.count(dtype)) continue;
+    if (form->block()) {
+      AddBlockForm(device, *form, dtype, target);
+    } else {
+      target.proven_local_bytes[{form, dtype}] = ProvenLocalBytes(device, target, *form, dtype);
+    }
+  }
+}
+
 }  // namespace
 
 void SetDeterminismSwitch(bool (*is_on)()) { determinism_switch = is_on; }
@@ -137,16 +150,19 @@ Target TargetFor(runtime::Device& device, bool allow_tf32, const ir::Computation
   return target;
 }
 
-void AddMatrixUnits(runtime::Device& device, ir::DType dtype, Target& target) {
+void ProbeAhead(runtime::Device& device, ir::DType dtype) {
+  Target target = UnprobedTarget(device, /*allow_tf32=*/true);
+  FillInUnknownGpu(device, target);
   if (!target.allow_matrix_units) return;
+  // Those that time nothing are built side by side. Whoever needs one that fails meets it again.
+  std::vector<std::future<int64_t>> forms;
   for (const compiler::Form* form : target.family->matrix_forms) {
-    if (!form->unit->instructions.count(dtype)) continue;
-    if (form->block()) {
-      AddBlockForm(device, *form, dtype, target);
-    } else {
-      target.proven_local_bytes[{form, dtype}] = ProvenLocalBytes(device, target, *form, dtype);
-    }
+    if (form->block() || !form->unit->instructions.count(dtype)) continue;
+    forms.push_back(std::async(std::launch::async, ProvenLocalBytes, std::ref(device), target,
+                               std::cref(*form), dtype));
   }
+  ProvenSubgroups(device, target);
+  AddMatrixUnits(device, dtype, target);
 }
 
 const Family* ChosenFamily() {

@@ -23,8 +23,8 @@ compiler::Target UnprobedTarget(const runtime::Device& device, bool allow_tf32);
 compiler::Target TargetFor(runtime::Device& device, bool allow_tf32,
                            const ir::Computation& computation);
 
-// Probes the units for operands of `dtype`, unless that has been done, and tells the target.
-void AddMatrixUnits(runtime::Device& device, ir::DType dtype, compiler::Target& target);
+// Makes the probes that TargetFor would for large products of `dtype`, unless that has been done.
+void ProbeAhead(runtime::Device& device, ir::DType dtype);
 
 // The family that TF_OPENCL_TARGET names, or null. Throws if it names none.
 const compiler::Family* ChosenFamily();

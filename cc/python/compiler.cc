@@ -24,10 +24,7 @@ void ExpectBuilds(int index, const std::string& work) {
 }
 
 void ProbeMatrixUnits(int index, const std::string& dtype) {
-  runtime::Device& device = DeviceAt(index);
-  compiler::Target target = executor::UnprobedTarget(device, /*allow_tf32=*/true);
-  executor::FillInUnknownGpu(device, target);
-  if (const auto type = ir::DTypeNamed(dtype)) executor::AddMatrixUnits(device, *type, target);
+  if (const auto type = ir::DTypeNamed(dtype)) executor::ProbeAhead(DeviceAt(index), *type);
 }
 
 std::vector<std::string_view> Targets() {

@@ -169,7 +169,7 @@ BuildHelpers::Options BuildHelpers::Options::For(const DeviceInfo& device) {
   const Settings& settings = GetSettings();
   // On an integrated GPU, the helpers' compilers and the model share one memory.
   const int64_t memory = device.shares_host_memory ? HostMemory() / 2 : device.global_memory;
-  const int fitting = std::min<int64_t>({kMostHelpers, Cores() - 1, memory / kDeviceBytesForEach});
+  const int fitting = std::min<int64_t>({kMostHelpers, Cores(), memory / kDeviceBytesForEach});
   const int usual = GainsFromBuildHelpers(device) && fitting > 1 ? fitting : 0;
   return {BesideThisLibrary(kProgram), settings.build_processes.value_or(usual),
           settings.cache_dir.empty() ? "" : settings.cache_dir + "/builders"};
