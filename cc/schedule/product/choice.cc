@@ -71,13 +71,19 @@ bool Works(const Tiling& tiling, const Problem& problem, const Target& target) {
 
 // The sums, their factors and the next tiles on their way, with a margin for addresses that was
 // read from AMD's and Intel's compilers.
-Appetite AppetiteOf(const Tiling& tiling, ir::DType dtype) {
-  constexpr int kAddresses = 36;
+Appetite AppetiteOf(const Tiling& tiling, const Problem& problem) {
+  const ir::DType dtype = problem.dtype;
+  int addresses = 36;
+  // Single elements along k each lie in a row of their own.
+  for (int side : {0, 1}) {
+    if (tiling.stages && problem.access[side].along_k && problem.access[side].width == 1)
+      addresses += (side ? tiling.tile_n : tiling.tile_m) * tiling.tile_k / tiling.GroupSize();
+  }
   const int fetched =
       tiling.stages ? (tiling.tile_m + tiling.tile_n) * tiling.tile_k / tiling.GroupSize() : 0;
   const int values =
       tiling.subtile_m * tiling.subtile_n + tiling.subtile_m + tiling.subtile_n + fetched;
-  return {values * (ir::SizeOf(dtype) == 8 ? 2 : 1) + kAddresses, tiling.GroupSize(),
+  return {values * (ir::SizeOf(dtype) == 8 ? 2 : 1) + addresses, tiling.GroupSize(),
           tiling.LocalBytes(dtype)};
 }
 
@@ -127,7 +133,7 @@ Tiling ChooseTiling(const Problem& problem, const Target& target, bool may_split
     if (form->unit || form->kind != Form::Kind::kPortable) return ranked[0];
     // Only a measurement may choose one that might spill.
     return FirstThatFits(ranked, *target.family,
-                         [&](const Tiling& tiling) { return AppetiteOf(tiling, problem.dtype); });
+                         [&](const Tiling& tiling) { return AppetiteOf(tiling, problem); });
   }
   Fail(Code::kInternal, "tf_opencl: there is no tiling for the product ", problem.Key());
 }
