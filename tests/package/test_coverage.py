@@ -1,5 +1,6 @@
 """`tf-opencl coverage`."""
 
+import re
 import runpy
 import zipfile
 from pathlib import Path
@@ -46,9 +47,11 @@ def test_the_docs_are_up_to_date(command, tmp_path):
         pytest.skip("the docs describe a device with doubles")
     command("coverage", "--markdown", tmp_path / "coverage.md")
     written = (Path(__file__).parents[2] / "docs/coverage.md").read_text()
-    assert written == (tmp_path / "coverage.md").read_text(), (
-        "run `tf-opencl coverage --markdown docs/coverage.md`"
-    )
+    made = (tmp_path / "coverage.md").read_text()
+    if "dev" in tf.__version__:
+        # The page is a release's. A nightly has int32 kernels of its own for further ops.
+        written, made = (re.sub(r"(T: [^;|]*) int32", r"\1", text) for text in (written, made))
+    assert written == made, "run `tf-opencl coverage --markdown docs/coverage.md`"
 
 
 def test_a_model_without_fallbacks(command, archive):

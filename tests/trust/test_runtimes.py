@@ -251,8 +251,12 @@ def oclgrinds_findings(job, folder, **settings):
 
 
 def be_right_or_loud_on_llvmpipe():
+    diagonals, ones = tf.ones([3, 70_001]), tf.ones([70_001, 1])
+    solved = tf.linalg.tridiagonal_solve(diagonals * [[1], [4], [1]], 6 * ones)
+    np.testing.assert_allclose(solved[20:-20], 1, rtol=1e-5)
+    # This one is singular, so a single work-item takes all of its rows.
     with pytest.raises(tf.errors.UnimplementedError, match=r"Solve is too large .* 65,535"):
-        tf.linalg.tridiagonal_solve(tf.ones([3, 70_000]), tf.ones([70_000, 1]))
+        tf.linalg.tridiagonal_solve(diagonals, ones)
     count = tf_opencl.kernel(
         "for (long j = 0; j < n; ++j) y[i] += x[i];", ["x"], ["y"], sizes=["n"]
     )

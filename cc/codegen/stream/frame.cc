@@ -28,7 +28,8 @@ StreamFrame::StreamFrame(KernelWriter& kernel)
   plane = named("plane", space.Divide(group, layout.tiles), planes);
   matrix = named("matrix", space.Remainder(plane, sizes.batch), sizes.batch);
   part = writer.Spell(space.Divide(plane, sizes.batch));
-  tile = writer.Spell(space.Remainder(group, layout.tiles));
+  // Even for a single tile, so that streams of any width can share a launch.
+  tile = planes == 1 ? "group" : writer.Spell(space.Remainder(group, layout.tiles));
 }
 
 std::string StreamFrame::Repeat(const std::string& begin, const std::string& end,

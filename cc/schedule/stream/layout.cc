@@ -53,6 +53,8 @@ StreamPass ProductPass(const ir::Nodes& products, int64_t columns, int group_siz
   for (const GuessedGroups& guess : weights.guesses) {
     while (guess.size % most_depth != 0) most_depth /= 2;
   }
+  // Streams with the same rows get the same tile, so that they can share a launch.
+  const int64_t widest = std::max(columns, sizes.n);
   StreamPass pass{products, {1, group_size, weights.along_k}};
   // Unpacking int4 leaves no registers to keep a block waiting in.
   pass.loads_early = weights.bits > 4;
@@ -75,10 +77,10 @@ StreamPass ProductPass(const ir::Nodes& products, int64_t columns, int group_siz
     }
     while (teams.size >= 2 * (k / pass.depth) && teams.size > 1) widen();
     while (2 * pass.width <= 8 && has_room_for(pass.depth, 2 * pass.width) &&
-           pass.tile() < sizes.n && fills_with(2 * pass.tile())) {
+           pass.tile() < widest && fills_with(2 * pass.tile())) {
       pass.width *= 2;
     }
-    while (teams.size > target.family->lanes && pass.tile() < sizes.n &&
+    while (teams.size > target.family->lanes && pass.tile() < widest &&
            fills_with(2 * pass.tile())) {
       widen();
     }
@@ -89,7 +91,7 @@ StreamPass ProductPass(const ir::Nodes& products, int64_t columns, int group_siz
          2 * pass.width <= 16 && has_room_for(1, 2 * pass.width)) {
     pass.width *= 2;
   }
-  while (teams.size > 1 && pass.tile() < sizes.n &&
+  while (teams.size > 1 && pass.tile() < widest &&
          (pass.tile() * weights.bits < kLeastRunBits / (weights.bits == 4 ? 2 : 1) ||
           teams.size >= 2 * k ||
           (pass.tile() * weights.bits < kMostRunBits && fills_with(2 * pass.tile())))) {
@@ -169,8 +171,9 @@ StreamLayout LayOut(const ir::StreamNode& stream, const Target& target) {
   const int largest = std::min(512, target.chip.max_group_size);
   const auto has_work = [&](const StreamPass& pass) {
     if (!pass.nodes[0]->As<ir::ProductNode>()) return false;
-    const int64_t n = pass.sizes().n;
-    const int64_t columns = &pass == &layout.passes.back() ? std::min<int64_t>(n, pass.tile()) : n;
+    const bool is_own = &pass == &layout.passes.back();
+    const int64_t columns =
+        is_own ? std::min<int64_t>(stream.columns, pass.tile()) : pass.sizes().n;
     return pass.sizes().k * columns > 8 * layout.group_size;
   };
   while (GroupsOf(stream, layout) <= 2 * target.chip.cores && 2 * layout.group_size <= largest &&

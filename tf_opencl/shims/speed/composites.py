@@ -17,6 +17,7 @@ from tf_opencl.shims.eager_calls import are_plain, body_of
 
 Options = private("tensorflow.python.eager.context:FunctionCallOptions")
 private("tensorflow.python.eager.context:Context", "function_call_options", "config")
+private("tensorflow.python.framework.ops:EagerTensor", "_num_elements")
 
 # None has state, or a result whose shape depends on data.
 _FUNCTIONS = """

@@ -11,7 +11,7 @@ import tensorflow as tf
 from tf_opencl.compatibility import known
 from tf_opencl.shims.eager_calls import are_plain, body_of, try_op
 
-known("tensorflow.python.ops.array_ops:searchsorted.__wrapped__", "4c8d69f2")
+known("tensorflow.python.ops.array_ops:searchsorted.__wrapped__", "4c8d69f2", "31b85240")
 _body = body_of(tf.searchsorted)
 
 
