@@ -3,7 +3,6 @@
 import contextlib
 import math
 import threading
-from collections.abc import Iterator
 from typing import Any
 
 import tensorflow as tf
@@ -14,34 +13,25 @@ from tf_opencl import _native, placement
 _LEAST_WEIGHTS = 100_000
 
 
-@contextlib.contextmanager
-def meanwhile(model: Any, step_name: str) -> Iterator[None]:
-    """Starts the build helpers, and probes the matrix units until the block ends."""
+def start(model: Any, step_name: str) -> None:
+    """Starts the build helpers and the probes, for whose end the step's plan will wait."""
     index = _device_index()
     shapes = [tuple(weight.shape) for weight in model.weights]
     if index is None or sum(map(math.prod, shapes)) < _LEAST_WEIGHTS:
-        yield
         return
     dtype = model.compute_dtype
     may_use_units = dtype != "float32" or tf.config.experimental.tensor_float_32_execution_enabled()
     # A wrong guess at whether the cache has this step's programs costs only time.
     work = repr((step_name, dtype, shapes, type(getattr(model, "optimizer", None))))
-    ended = threading.Event()
 
     def prepare() -> None:
         # The step meets the same failure, and reports it.
         with contextlib.suppress(Exception):
             _native.expect_builds(index, work)
-            if may_use_units and not ended.is_set():
+            if may_use_units:
                 _native.probe_matrix_units(index, dtype)
 
-    thread = threading.Thread(target=prepare, name="tf_opencl warm-up")
-    thread.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        thread.join()
+    threading.Thread(target=prepare, name="tf_opencl warm-up", daemon=False).start()
 
 
 def _device_index() -> int | None:

@@ -18,6 +18,7 @@
 #include "cc/executor/work.h"
 #include "cc/ir/graph.h"
 #include "cc/runtime/compiler_quirks.h"
+#include "cc/runtime/opencl.h"
 #include "cc/schedule/product/problem.h"
 
 namespace tf_opencl::executor {
@@ -72,6 +73,11 @@ bool IsWorthMeasuringFor(const ir::Computation& computation) {
 
 bool MayUseSubgroups(const ir::Node* node) {
   return !node->operands.empty() && !node->As<ir::MapNode>() && !node->As<ir::ViewNode>();
+}
+
+std::mutex& ProbingAhead() {
+  static auto& mutex = *new std::mutex;
+  return mutex;
 }
 
 // Calls `use` with the device's own target, under a lock.
@@ -135,12 +141,14 @@ Target UnprobedTarget(const runtime::Device& device, bool allow_tf32) {
 }
 
 Target TargetFor(runtime::Device& device, bool allow_tf32, const ir::Computation& computation) {
+  const ir::Nodes nodes = ir::Ancestors(computation.Roots());
+  const bool is_plain = std::none_of(nodes.begin(), nodes.end(), MayUseSubgroups);
+  // Some probes take times, so the step waits for all of them, even those that it doesn't need.
+  if (!is_plain && !runtime::IsForkedChild()) const std::lock_guard lock(ProbingAhead());
   Target target = UnprobedTarget(device, allow_tf32);
   if (IsUnknownGpu(device, target) && IsWorthMeasuringFor(computation))
     FillInUnknownGpu(device, target);
-  const ir::Nodes nodes = ir::Ancestors(computation.Roots());
-  if (!GetSettings().portable && std::any_of(nodes.begin(), nodes.end(), MayUseSubgroups))
-    target.subgroups = ProvenSubgroups(device, target);
+  if (!GetSettings().portable && !is_plain) target.subgroups = ProvenSubgroups(device, target);
   if (target.family->matrix_forms.empty()) return target;
   std::map<ir::DType, double> work;
   AddWork(computation.Roots(), 1, work);
@@ -151,6 +159,7 @@ Target TargetFor(runtime::Device& device, bool allow_tf32, const ir::Computation
 }
 
 void ProbeAhead(runtime::Device& device, ir::DType dtype) {
+  const std::lock_guard lock(ProbingAhead());
   Target target = UnprobedTarget(device, /*allow_tf32=*/true);
   FillInUnknownGpu(device, target);
   if (!target.allow_matrix_units) return;

@@ -60,7 +60,8 @@ def hastened(model: Any, step_function: Callable[[Any], Any]) -> Callable[[Any],
             return step_function(data)
         token = _is_tracing.set(True)
         try:
-            with _collector_paused(), graph_building.thrifty(), warm_up.meanwhile(model, name):
+            warm_up.start(model, name)
+            with _collector_paused(), graph_building.thrifty():
                 return step_function(data)
         finally:
             _is_tracing.reset(token)
