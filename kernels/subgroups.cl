@@ -9,19 +9,36 @@
 
 #define SUBGROUP_LANE (item_id() % SUBGROUP_SIZE)
 
-// Defines `Type name(Type value, uint mask)`, which does the same for a value of any size.
-#define DEFINE_SHUFFLE(name, Type)                                         \
-  INLINE Type name(Type value, uint mask) {                                \
-    union {                                                                \
-      uint words[(sizeof(Type) + 3) / 4];                                  \
-      Type whole;                                                          \
-    } both = {{0}};                                                        \
-    both.whole = value;                                                    \
-    _Pragma("unroll") for (int i = 0; i < (sizeof(Type) + 3) / 4; ++i) {   \
-      both.words[i] = shuffle_word(both.words[i], mask);                   \
-    }                                                                      \
-    return both.whole;                                                     \
+INLINE uint2 shuffle_two(uint2 words, uint mask) {
+  return (uint2)(shuffle_word(words.x, mask), shuffle_word(words.y, mask));
+}
+INLINE uint4 shuffle_four(uint4 words, uint mask) {
+  return (uint4)(shuffle_two(words.lo, mask), shuffle_two(words.hi, mask));
+}
+
+// The same for a value of each type. Not through a union, which Mesa would keep in memory.
+#define DEFINE_SHUFFLE(Type, to_type, shuffle_bits, to_bits) \
+  INLINE Type shuffle_##Type(Type value, uint mask) {        \
+    return to_type(shuffle_bits(to_bits(value), mask));      \
   }
+DEFINE_SHUFFLE(char, (char), shuffle_word, (uint))
+DEFINE_SHUFFLE(uchar, (uchar), shuffle_word, (uint))
+DEFINE_SHUFFLE(short, (short), shuffle_word, (uint))
+DEFINE_SHUFFLE(ushort, (ushort), shuffle_word, (uint))
+DEFINE_SHUFFLE(int, as_int, shuffle_word, as_uint)
+DEFINE_SHUFFLE(uint, as_uint, shuffle_word, as_uint)
+DEFINE_SHUFFLE(float, as_float, shuffle_word, as_uint)
+DEFINE_SHUFFLE(long, as_long, shuffle_two, as_uint2)
+DEFINE_SHUFFLE(ulong, as_ulong, shuffle_two, as_uint2)
+DEFINE_SHUFFLE(float2, as_float2, shuffle_two, as_uint2)
+#ifdef cl_khr_fp64
+DEFINE_SHUFFLE(double, as_double, shuffle_two, as_uint2)
+DEFINE_SHUFFLE(double2, as_double2, shuffle_four, as_uint4)
+#endif
+
+// That function, for a type that a macro names.
+#define SHUFFLE(Type) SHUFFLE_OF(Type)
+#define SHUFFLE_OF(name) shuffle_##name
 
 // The mask that reaches the lane `distance` below the caller's. The first lanes wrap around.
 #define MASK_BELOW(distance) (SUBGROUP_LANE ^ (SUBGROUP_LANE - (distance)) % SUBGROUP_SIZE)

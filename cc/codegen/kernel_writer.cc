@@ -139,9 +139,7 @@ int KernelWriter::UseSubgroups(int group_size) {
 
 std::string KernelWriter::Shuffle(const Type& type, const std::string& value,
                                   const std::string& mask) {
-  const auto [function, is_new] = included_.insert("shuffle_" + type.name);
-  if (is_new) libraries_.push_back(Call{"DEFINE_SHUFFLE", {*function, type.name}});
-  return StrCat(*function, "(", value, ", ", mask, ")");
+  return StrCat("shuffle_", type, "(", value, ", ", mask, ")");
 }
 
 Statements KernelWriter::Frame(const std::string& name, const Grid& grid) const {

@@ -63,7 +63,7 @@ class KernelWriter {
   // target has no subgroups that fit into such a work-group.
   int UseSubgroups(int group_size);
   // `value` as the work-item at this one's local id ^ `mask` has it. UseSubgroups must allow that.
-  std::string Shuffle(const Type& type, const std::string& value, const std::string& mask);
+  static std::string Shuffle(const Type& type, const std::string& value, const std::string& mask);
 
   KernelCode Finish(const std::string& name, Statements body, const Grid& grid);
 

@@ -30,6 +30,7 @@ INLINE T accumulate(T a, T b) {
 
 #if !STICKS
 typedef T Total;
+#define shuffle_total SHUFFLE(T)
 INLINE Total widen(T x) { return x; }
 INLINE Total join(Total a, Total b) { return accumulate(a, b); }
 INLINE bool is_modest(T x) { return true; }
@@ -43,6 +44,8 @@ INLINE T resume(T stuck, Total total) { return total; }
 typedef struct {
   T modest, huge, huge_count;
 } Total;
+#define shuffle_total(t, mask) \
+  {SHUFFLE(T)(t.modest, mask), SHUFFLE(T)(t.huge, mask), SHUFFLE(T)(t.huge_count, mask)}
 
 INLINE bool is_modest(T x) { return fabs(x) < HUGE_ELEMENT; }
 INLINE Total widen(T x) {
@@ -65,6 +68,7 @@ typedef struct {
   T fraction;
   REAL exponent;
 } Total;
+#define shuffle_total(t, mask) {SHUFFLE(T)(t.fraction, mask), SHUFFLE(REAL)(t.exponent, mask)}
 
 INLINE bool is_modest(T x) { return magnitude(x) > 0x1p-8f && magnitude(x) < 0x1p8f; }
 INLINE Total widen(T x) {

@@ -29,8 +29,7 @@
 
 // Scans within each team, and leaves after its members the join of all the teams before it.
 #if SUBGROUP_SIZE > 1
-#define PREPARE_SCAN(name, Type) DEFINE_SHUFFLE(name##_shuffle, Type)
-#define SCAN_TEAMS(name, Type, join, identity) \
+#define SCAN_TEAMS(Type, shuffle, join, identity) \
   if (LANE < SUBGROUP_SIZE) { \
     __local Type* members = slots + LANE * (TEAM + 1); \
     Type upto = identity; \
@@ -38,15 +37,14 @@
       SCAN_IN_PLACE(Type, join, identity, members, TEAM, 1, upto) \
     } \
     UNROLLED for (int distance = 1; distance < TEAMS; distance *= 2) { \
-      const Type earlier = name##_shuffle(upto, MASK_BELOW(distance)); \
+      const Type earlier = shuffle(upto, MASK_BELOW(distance)); \
       if (LANE >= distance) upto = join(earlier, upto); \
     } \
     if (LANE == 0) members[TEAM] = identity; \
     if (LANE < TEAMS) slots[min((LANE + 1) * (TEAM + 1) + TEAM, SCAN_SLOTS - 1)] = upto; \
   }
 #else
-#define PREPARE_SCAN(name, Type)
-#define SCAN_TEAMS(name, Type, join, identity) \
+#define SCAN_TEAMS(Type, shuffle, join, identity) \
   if (LANE < TEAMS) { \
     __local Type* members = slots + LANE * (TEAM + 1); \
     SCAN_IN_PLACE(Type, join, identity, members, TEAM, 1, members[TEAM]) \
@@ -59,8 +57,8 @@
 
 // Defines `name`, which joins to `*running` the `own` of every lane, and returns what that was just
 // before this lane's. Calls need no barrier between them, if nothing else uses the `slots`.
-#define DEFINE_GROUP_SCAN(name, Type, join, identity) \
-  PREPARE_SCAN(name, Type) \
+// `shuffle` is needed only where there are subgroups.
+#define DEFINE_GROUP_SCAN(name, Type, shuffle, join, identity) \
   INLINE Type name(Type own, Type* running, __local Type* slots) { \
     const Type start = *running; \
     if (GROUP_SIZE == 1) { \
@@ -70,11 +68,11 @@
     const int team = LANE / TEAM; \
     slots[LANE + team] = own; \
     sync_local(); \
-    SCAN_TEAMS(name, Type, join, identity) \
+    SCAN_TEAMS(Type, shuffle, join, identity) \
     sync_local(); \
     *running = join(start, slots[SCAN_SLOTS - 1]); \
     return join(start, join(slots[team * (TEAM + 1) + TEAM], slots[LANE + team])); \
   }
 
 #define PLUS(a, b) ((a) + (b))
-DEFINE_GROUP_SCAN(count_across_group, uint, PLUS, 0)
+DEFINE_GROUP_SCAN(count_across_group, uint, SHUFFLE(uint), PLUS, 0)

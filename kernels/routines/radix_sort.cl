@@ -89,7 +89,7 @@ INLINE void sort_by_nibble(__local uint* words, __local uint* counters, __local 
   sync_local();
 }
 
-DEFINE_GROUP_SCAN(sum_across_group, POSITION, PLUS, 0)
+DEFINE_GROUP_SCAN(sum_across_group, POSITION, SHUFFLE(POSITION), PLUS, 0)
 
 // A tile is first sorted in local memory, so that its keys leave in runs of neighbours. The first
 // pass has no `positions` yet.

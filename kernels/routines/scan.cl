@@ -73,8 +73,8 @@ INLINE void scan_alone(SCAN_PARAMETERS) {
   if (PASS == STUCK) out[item] = running;
 }
 
-DEFINE_GROUP_SCAN(join_across_group, Total, join, widen(IDENTITY))
-DEFINE_GROUP_SCAN(find_stuck_in_group, T, first_stuck, IDENTITY)
+DEFINE_GROUP_SCAN(join_across_group, Total, shuffle_total, join, widen(IDENTITY))
+DEFINE_GROUP_SCAN(find_stuck_in_group, T, SHUFFLE(T), first_stuck, IDENTITY)
 
 #define TILE (GROUP_SIZE * RUN)
 

@@ -50,7 +50,9 @@ INLINE void compute_stencil(KERNEL_PARAMETERS, idx group, __local float* memory)
   EACH(row, TAPS_Y) {
     if (row > 0) barrier(CLK_LOCAL_MEM_FENCE);
     EACH(tap, TAPS_X) EACH(i, DEPTH * LANES) {
-      memory[(tap * DEPTH * LANES + i) * GROUP_SIZE + item_id()] = sums[row][tap][i];
+      memory[(tap * DEPTH * LANES + i) * GROUP_SIZE + item_id()] = sums[0][tap][i];
+      // Mesa doesn't unroll this loop over the rows, and would keep sums[row] in memory.
+      EACH(later, TAPS_Y - 1) sums[later][tap][i] = sums[later + 1][tap][i];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     const bool has_vector = share.rank < TEAM && share.first_vector + share.place < VECTORS;
