@@ -23,7 +23,9 @@ WITH_ATTENTION = [family for family in FORMS if family != "rdna2"]
 
 
 def settings(family):
-    return {"TF_OPENCL_TARGET": family, "TF_OPENCL_DEVICE_CLASS": ""}
+    # PoCL 3.1's default method, which vectorises, miscompiles some kernels with many barriers.
+    pocl = {"POCL_WORK_GROUP_METHOD": "loops"}
+    return {"TF_OPENCL_TARGET": family, "TF_OPENCL_DEVICE_CLASS": "", **pocl}
 
 
 def run(function, family):
