@@ -277,7 +277,7 @@ std::string ExpressionWriter::Changes(const Node* node, const Index& index, int 
   const FusedGraph& graph = kernel_.graph();
   const Node* choice = node->As<ir::CopyNode>() ? node->operands[0] : node;
   if (!choice->Is(ir::MapOp::kSelect) || kernel_.IsForeign(choice) ||
-      ir::UnderViews(choice->operands[1])->size > 1 ||
+      ir::UnderViews(choice->operands[1])->size > 1 || !kernel_.IsForeign(choice->operands[2]) ||
       !(graph.HomeOf(node) == graph.HomeOf(choice->operands[2]))) {
     return "";
   }
