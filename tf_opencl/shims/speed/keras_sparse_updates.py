@@ -106,7 +106,7 @@ def _watch(optimizer_class: Any, slots: str | None) -> None:
 
 def _suits(optimizer: Any, gradient: Any, weight: Any, _rate: Any) -> bool:
     """Where a root can be zero, a gradient's own row may get infinity, and not NaN."""
-    return (
+    return bool(
         isinstance(gradient, tf.IndexedSlices)
         and gradient.values.shape.rank is not None
         and weight.dtype in ("float32", "float64")
