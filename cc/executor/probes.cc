@@ -74,17 +74,6 @@ bool GivesExactProducts(runtime::Device& device, Target target, const Tiling& ti
   return true;
 }
 
-// Running out of memory says nothing about the units, so it is passed on.
-template <typename Attempt>
-bool Succeeds(const Attempt& attempt) {
-  try {
-    return attempt();
-  } catch (const Error& error) {
-    if (error.code() == Code::kResourceExhausted) throw;
-    return false;
-  }
-}
-
 // Some compilers end the process over foreign assembly, so it goes only to those whose binaries
 // the form's edits fit.
 bool TakesEdits(runtime::Device& device, const compiler::Form& form) {
@@ -108,6 +97,15 @@ int64_t Probe(runtime::Device& device, const Target& target, const compiler::For
 }
 
 }  // namespace
+
+bool Succeeds(const std::function<bool()>& attempt) {
+  try {
+    return attempt();
+  } catch (const Error& error) {
+    if (error.code() == Code::kResourceExhausted) throw;
+    return false;
+  }
+}
 
 bool MayTry(runtime::Device& device, const compiler::Form& form) {
   return TakesEdits(device, form);

@@ -4,11 +4,16 @@
 #define TF_OPENCL_CC_EXECUTOR_PROBES_H_
 
 #include <cstdint>
+#include <functional>
 
 #include "cc/runtime/device.h"
 #include "cc/target/target.h"
 
 namespace tf_opencl::executor {
+
+// An error counts as false. Running out of memory says nothing about the device, so it is passed
+// on.
+bool Succeeds(const std::function<bool()>& attempt);
 
 // The most local memory with which the form has built on this device and has given exact products
 // of `dtype`; zero if it hasn't. The first call for each form and type waits for the device.

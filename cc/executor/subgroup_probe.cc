@@ -1,13 +1,13 @@
 #include "cc/executor/subgroup_probe.h"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <mutex>
 #include <vector>
 
 #include "cc/base/error.h"
 #include "cc/executor/plan.h"
+#include "cc/executor/probes.h"
 #include "cc/ir/graph.h"
 #include "cc/ir/routine.h"
 
@@ -16,16 +16,6 @@ namespace {
 
 using compiler::Subgroups;
 using compiler::Target;
-
-// Running out of memory says nothing about subgroups, so it is passed on.
-bool Succeeds(const std::function<bool()>& attempt) {
-  try {
-    return attempt();
-  } catch (const Error& error) {
-    if (error.code() == Code::kResourceExhausted) throw;
-    return false;
-  }
-}
 
 bool ShufflesRightly(runtime::Device& device, const Target& target) {
   const int size = target.subgroups.size, group_size = target.group_size;

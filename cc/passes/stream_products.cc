@@ -10,6 +10,7 @@
 #include "cc/ir/ir.h"
 #include "cc/passes/passes.h"
 #include "cc/passes/stream/cutter.h"
+#include "cc/schedule/occupancy.h"
 #include "cc/schedule/product/problem.h"
 #include "cc/schedule/stream/formula.h"
 #include "cc/schedule/stream/layout.h"
@@ -168,9 +169,8 @@ class Streamer {
   }
 
   bool Fits(const StreamLayout& layout) const {
-    const int groups = target_.family->least_resident / layout.group_size;
     return layout.local_bytes <= target_.chip.local_memory &&
-           groups * layout.local_bytes <= target_.family->core_local_memory;
+           KeepsEnoughResident(*target_.family, layout.group_size, layout.local_bytes);
   }
 
   bool BeatsTiles(const ir::StreamNode& stream, const Node* product) const {

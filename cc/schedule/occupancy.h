@@ -17,6 +17,12 @@ struct Appetite {
   int64_t local_bytes;
 };
 
+// Whether a core's local memory lets enough work-items be resident.
+inline bool KeepsEnoughResident(const Family& family, int group_size, int64_t local_bytes) {
+  const int64_t groups = local_bytes ? family.core_local_memory / local_bytes : INT32_MAX;
+  return groups * group_size >= family.least_resident;
+}
+
 // The first of the tilings that won't spill, and whose local memory lets enough work-items be
 // resident. Failing that, the one with the fewest registers. There must be one at least.
 template <typename Tiling, typename AppetiteOf>
@@ -24,9 +30,8 @@ const Tiling& FirstThatFits(const std::vector<Tiling>& tilings, const Family& fa
                             const AppetiteOf& appetite_of) {
   for (const Tiling& tiling : tilings) {
     const auto [registers, group_size, local_bytes] = appetite_of(tiling);
-    const int64_t groups = local_bytes ? family.core_local_memory / local_bytes : INT32_MAX;
     if (registers <= RegistersOf(*tiling.form, family) &&
-        groups * group_size >= family.least_resident)
+        KeepsEnoughResident(family, group_size, local_bytes))
       return tiling;
   }
   return *std::min_element(tilings.begin(), tilings.end(), [&](const Tiling& a, const Tiling& b) {
