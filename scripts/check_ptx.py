@@ -24,7 +24,7 @@ def assemble(source: Path, chip: str) -> str:
     options = text.splitlines()[0].removeprefix("// options:").split()
     subprocess.run([*CLANG, *BUILTINS, *options, source, "-o", output], check=True)
     # This clang knows no chip after Ampere, but passes inline assembly on unread.
-    ptx = re.sub(r"(?m)^\.version .*", ".version 8.0", output.read_text("utf-8"))
+    ptx = re.sub(r"(?m)^\.version .*", ".version 9.0", output.read_text("utf-8"))
     ptx = re.sub(r"(?m)^\.target .*", f".target {chip}, texmode_independent", ptx)
     group_size = re.findall(r"#define GROUP_SIZE (\d+)", text)[0]
     ptx = re.sub(r"\.entry [^)]*\)", rf"\g<0>\n.reqntid {group_size}, 1, 1", ptx)
@@ -34,7 +34,7 @@ def assemble(source: Path, chip: str) -> str:
         if old not in ptx:
             sys.exit(f"The PTX of {source.name} lacks {old!r}")
         ptx = ptx.replace(old, new)
-    output.write_text(ptx, "utf-8")
+    output.write_text(ptx.replace(".version 9.0", ".version 8.6"), "utf-8")  # This ptxas is older.
     architecture = re.findall(r"\.target (\w+)", ptx)[0]
     command = [_ptxas(), f"--gpu-name={architecture}", "-o", os.devnull]
     subprocess.run([*map(str, command), output], check=True)
@@ -50,7 +50,7 @@ def _ptxas() -> Path:
 def main() -> None:
     for target, (chip, instruction) in TARGETS.items():
         with tempfile.TemporaryDirectory() as folder:
-            command = ["kernels", "quick", "--target", target, "--output", folder]
+            command = ["kernels", "quick", "4096x4096x4096", "--target", target, "--output", folder]
             environment = os.environ | {"OCL_ICD_VENDORS": folder}
             subprocess.run(
                 [sys.executable, "-m", "tf_opencl", *command], check=True, env=environment
@@ -62,6 +62,8 @@ def main() -> None:
             kind = f"float16_{kernel}_{instruction.partition('.')[0]}.cl"
             if not re.search(rf"(?m)^\s*{instruction}", ptx.get(kind, "")):
                 sys.exit(f"{target}'s {kernel} of float16 has no {instruction}")
+        if target == "hopper" and "cp.async.bulk.tensor" not in ptx.get("tf32_product_tma.cl", ""):
+            sys.exit("hopper's large product of TF32 doesn't use the copy engine")
         print(f"Assembled {len(ptx)} of them for {chip}")
 
 

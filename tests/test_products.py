@@ -4,7 +4,6 @@ The operands are small integers, so every type and every order of summation give
 """
 
 import dataclasses
-import itertools
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -23,6 +22,7 @@ slow_on_cpu = pytest.mark.slow if not ON_GPU else lambda test: test
 only_gpu_forms = pytest.mark.skipif(
     not ON_GPU and "TF_OPENCL_DEVICE_CLASS" not in os.environ, reason="only GPUs take this way"
 )
+only_gpus = pytest.mark.skipif(not ON_GPU, reason="only a GPU has a copy engine")
 
 
 def random_inputs(shapes, dtype):
@@ -49,7 +49,7 @@ def tilings(function, inputs):
 
 
 def best_of_each_form(names):
-    return [next(group) for _, group in itertools.groupby(names, lambda name: name.split()[0])]
+    return list({name.split()[0]: name for name in reversed(names)}.values())
 
 
 def each_tile(names):
@@ -125,6 +125,44 @@ def test_large_operands_with_odd_rows(layout, batch, dtype):
     program = record(lambda *x: case.record(x, dtype).cast(dtype), inputs).compile(0, True)
     result = run(program, inputs, (batch, case.m, case.n), dtype)
     np.testing.assert_array_equal(result, (a @ b).astype(dtype))
+
+
+def persistent(names):
+    """Each tile of the form `tma`, with k whole, and with the most shares."""
+    names = [name for name in names if name.startswith("tma ")]
+    if not names:
+        pytest.skip("the device has no persistent form")
+    return list({*each_tile(names), *(name for name in names if name.endswith("/1"))})
+
+
+@only_gpus
+@pytest.mark.parametrize("layout", ["NN", "NT", "TT"])
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_work_groups_that_go_from_tile_to_tile(layout, dtype):
+    check_matmul(MatMul(2056, 17 * 128 - 8, 328, layout, batch=3), dtype, persistent)
+    check_matmul(MatMul(4104, 4104, 8, layout), dtype, persistent)
+
+
+@only_gpus
+@pytest.mark.parametrize(("layout", "n"), [("NN", 264), ("NT", 260), ("NT", 259), ("TT", 264)])
+@pytest.mark.parametrize(("dtype", "terms"), [("float32", 1), ("float32", 30), ("float16", 1)])
+def test_epilogues_of_persistent_work_groups(layout, n, dtype, terms):
+    case = MatMul(328, n, 200, layout)
+
+    def finish(product, bias, residual):
+        for _ in range(terms):
+            product = product - residual
+        return product + bias
+
+    def layer(a, b, *others):
+        return finish(case.record([a, b], dtype), *others).cast("float16")
+
+    factors = random_inputs(case.input_shapes(), dtype)
+    others = random_inputs([(n,), (1, 328, n)], "float32")
+    wide = (x.astype(np.float32) for x in factors)
+    a, b = (x.swapaxes(1, 2) if way == "T" else x for x, way in zip(wide, layout, strict=True))
+    expected = finish(a @ b, *others).astype(np.float16)
+    check(layer, factors + others, expected, lambda names: persistent(each_tile(names)))
 
 
 def test_shares_of_k():
@@ -240,7 +278,8 @@ def test_infinities_at_the_border_of_a_convolution_with_few_features(dtype):
 
 
 @only_gpu_forms
-def test_like_products_share_a_launch():
+@pytest.mark.parametrize("tiling", ["", pytest.param("tma 128x64x64 32x64 s8 /1", marks=only_gpus)])
+def test_like_products_share_a_launch(tiling):
     def total(*x):
         terms = [(x[i // 2].transpose() @ x[2 + i]).cast("float16") for i in range(4)]
         return terms[0] + terms[1].scale(2) - terms[2] + terms[3].scale(3)
@@ -248,12 +287,30 @@ def test_like_products_share_a_launch():
     inputs = random_inputs([(1500, 136)] * 2 + [(1500, 72)] * 4, "float16")
     wide = [x.astype(np.float32) for x in inputs]
     expected = sum(c * wide[i // 2].T @ wide[2 + i] for i, c in enumerate([1, 2, -1, 3]))
-    program = record(total, inputs).compile(0, allow_tf32=True)
+    program = record(total, inputs).compile(0, allow_tf32=True, tiling=tiling)
     mark = _native.begin_trace(0)
     result = run(program, inputs, expected.shape, "float32")
     kernels = [event.name for event in _native.end_trace(0, mark) if event.is_kernel]
     np.testing.assert_array_equal(result, expected)
     assert kernels[0].startswith("product") and len(kernels) <= 3, kernels
+
+
+def check_last_piece_of_a_stack_at_the_start_of_memory():
+    inputs = random_inputs([(20_000, 136)] + [(20_000, 72)] * 4, "float16")[::-1]
+
+    def total(*x):
+        terms = [x[4].transpose() @ right for right in x[3::-1]]
+        return terms[0] + terms[1].scale(2) - terms[2] + terms[3].scale(3)
+
+    wide = [x.astype(np.float32) for x in inputs]
+    expected = wide[4].T @ (wide[3] + 2 * wide[2] - wide[1] + 3 * wide[0])
+    program = record(total, inputs).compile(0, True, tiling="tma 128x64x64 32x64 s8 /1")
+    np.testing.assert_array_equal(run(program, inputs, expected.shape, "float32"), expected)
+
+
+@only_gpus
+def test_the_copy_engine_is_given_no_address_outside_memory():
+    processes.run(check_last_piece_of_a_stack_at_the_start_of_memory)
 
 
 @slow_on_cpu

@@ -135,10 +135,15 @@ void DeclareLocator(KernelWriter& kernel, const ProductOperand& operand, Access 
   const std::vector<Variable> pair = {{type, "first"}, {type, "later"}, {kInt, "distance"}};
   writer.Add({Function{kBool, "follows" + suffix, pair, /*sees_kernel=*/false},
               {Return{separation.is_complete() ? follows : "false"}}});
+  kernel.Declare(writer.Take());
+  DeclareData(kernel, operand, suffix);
+}
+
+void DeclareData(KernelWriter& kernel, const ProductOperand& operand, const std::string& suffix) {
   const Type data =
       StorageType(operand.source()->dtype).Pointer(Type::Space::kGlobal, /*writes=*/false);
-  writer.Add({Function{data, "data" + suffix, {of_batch}}, ReturnData(kernel, operand.source())});
-  kernel.Declare(writer.Take());
+  kernel.Declare(Statement(Function{data, "data" + suffix, {{kIndex, "batch"}}},
+                           ReturnData(kernel, operand.source())));
 }
 
 }  // namespace tf_opencl::compiler

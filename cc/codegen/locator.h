@@ -24,6 +24,8 @@ namespace tf_opencl::compiler {
 // `distance` after those of `first`, and are zeros in the same places.
 void DeclareLocator(KernelWriter& kernel, const ProductOperand& operand, Access access,
                     const std::string& suffix);
+// Only the last of them.
+void DeclareData(KernelWriter& kernel, const ProductOperand& operand, const std::string& suffix);
 
 }  // namespace tf_opencl::compiler
 

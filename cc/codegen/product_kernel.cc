@@ -16,14 +16,15 @@
 namespace tf_opencl::compiler {
 namespace {
 
-// Returns the number of work-groups.
+// Returns the number of tiles.
 int64_t OfferGrid(KernelWriter& kernel, SkeletonWriter& skeleton, const ir::ProductNode& sizes,
                   const Tiling& tiling) {
-  constexpr int64_t kMostBandTiles = 16;
+  // The tiles in flight should cover a square.
+  const int64_t most = tiling.form->is_persistent && tiling.width() > tiling.height() ? 8 : 16;
   const int64_t down = CeilDiv(sizes.m, tiling.height()), across = CeilDiv(sizes.n, tiling.width());
   // Bands that divide the columns leave no work-group without a tile.
-  int64_t band_tiles = CeilDiv(across, CeilDiv(across, kMostBandTiles));
-  for (int64_t tiles = band_tiles; 4 * tiles >= kMostBandTiles; --tiles) {
+  int64_t band_tiles = CeilDiv(across, CeilDiv(across, most));
+  for (int64_t tiles = band_tiles; 4 * tiles >= most; --tiles) {
     if (across % tiles != 0) continue;
     band_tiles = tiles;
     break;
@@ -38,6 +39,25 @@ int64_t OfferGrid(KernelWriter& kernel, SkeletonWriter& skeleton, const ir::Prod
   skeleton.Offer("SIZE_K", kernel.Size(sizes.k));
   skeleton.Offer("K_PER_PART", kernel.Size(PartLength(sizes.k, sizes.parts)));
   return sizes.parts * sizes.batch * bands * down * band_tiles;
+}
+
+bool IsStacked(const KernelWriter& kernel, int side) {
+  return !kernel.IsForeign(OperandOf(kernel.graph(), kernel.group(), side).source());
+}
+
+// Returns the number of work-groups: one for each core, or several in turn if they would last long.
+int64_t OfferPersistentGrid(KernelWriter& kernel, SkeletonWriter& skeleton,
+                            const ir::ProductNode& sizes, const Tiling& tiling, int64_t tiles) {
+  constexpr int64_t kMostSteps = 1 << 14;
+  const int64_t steps = CeilDiv(PartLength(sizes.k, sizes.parts), tiling.tile_k);
+  const int64_t cores = kernel.target().chip.cores;
+  const int64_t groups = std::min(tiles, cores * CeilDiv(tiles * steps, cores * kMostSteps));
+  skeleton.Offer("TILES", kernel.Size(tiles));
+  skeleton.Offer("GROUPS", kernel.Size(groups));
+  skeleton.Offer("CORES", cores);
+  skeleton.Offer("MAPS_FOR_CORE",
+                 2 * (IsStacked(kernel, 0) || IsStacked(kernel, 1) ? sizes.batch : 1));
+  return groups;
 }
 
 void OfferTiling(KernelWriter& kernel, SkeletonWriter& skeleton, const Tiling& tiling) {
@@ -81,6 +101,8 @@ StoreShape OfferStores(SkeletonWriter& skeleton, const Group& group, const Probl
     shape.rows /= 2;  // Most of the sums are still in registers.
   } else if (tiling.form->unit && is_staged) {
     shape.rows = 2;  // What a lane has side by side.
+  } else if (tiling.form->is_persistent) {
+    shape.row_step = 16 / shape.rows;  // Within a warp's rows.
   } else if (tiling.form->unit) {
     shape.row_step = tiling.height() / shape.rows;
   }
@@ -122,12 +144,24 @@ void IncludeLoader(KernelWriter& kernel, SkeletonWriter& skeleton, const Tiling&
   const bool is_left = side == tiling.transposed;
   const std::string suffix = is_left ? "_a" : "_b";
   access.width = std::min(access.width, tiling.tile_k);
-  DeclareLocator(kernel, OperandOf(kernel.graph(), kernel.group(), side), access, suffix);
-  skeleton.Include(tiling.form->loader, {{"FN(name)", "name##" + suffix},
-                                         {"IS_LEFT", StrCat(int{is_left})},
-                                         {"ROWS", is_left ? "TILE_M" : "TILE_N"},
-                                         {"WIDTH", StrCat(access.width)},
-                                         {"ALONG_K", StrCat(int{access.along_k})}});
+  const ProductOperand operand = OperandOf(kernel.graph(), kernel.group(), side);
+  Parameters own = {{"FN(name)", "name##" + suffix},
+                    {"IS_LEFT", StrCat(int{is_left})},
+                    {"ROWS", is_left ? "TILE_M" : "TILE_N"},
+                    {"WIDTH", StrCat(access.width)},
+                    {"ALONG_K", StrCat(int{access.along_k})}};
+  if (tiling.form->is_persistent) {
+    const Strides strides = *operand.FindStrides(access);
+    DeclareData(kernel, operand, suffix);
+    own.insert({{"OFFSET", kernel.Size(strides.offset)},
+                {"LINE_STRIDE", kernel.Size(strides.line)},
+                {"BATCH_STRIDE", kernel.Size(strides.batch)},
+                {"SIZE_ROWS", side ? "SIZE_N" : "SIZE_M"},
+                {"IS_STACKED", StrCat(int{IsStacked(kernel, side)})}});
+  } else {
+    DeclareLocator(kernel, operand, access, suffix);
+  }
+  skeleton.Include(tiling.form->loader, own);
 }
 
 }  // namespace
@@ -150,7 +184,9 @@ KernelCode WriteProductKernel(KernelWriter& kernel) {
   if (UsesSubgroups(tiling, problem.dtype, kernel.target()))
     kernel.UseSubgroups(tiling.GroupSize());
   skeleton.Offer("SHARERS", Sharers(tiling, problem.dtype, kernel.target()));
-  const int64_t groups = OfferGrid(kernel, skeleton, problem.sizes, tiling);
+  int64_t groups = OfferGrid(kernel, skeleton, problem.sizes, tiling);
+  if (form.is_persistent)
+    groups = OfferPersistentGrid(kernel, skeleton, problem.sizes, tiling, groups);
   if (form.unit) skeleton.OfferUnit(*form.unit, problem.dtype);
   if (form.unit && form.unit->reads_local_memory) {
     for (bool in_registers : {false, true}) {
@@ -174,6 +210,8 @@ KernelCode WriteProductKernel(KernelWriter& kernel) {
       groups, tiling.GroupSize(),
       std::max(tiling.LocalBytes(problem.dtype), epilogue.TallyBytes(team, tiling.width())),
       form.local_alignment};
+  if (form.is_persistent)
+    return skeleton.Finish("product", "compute_tiles", "group", form, grid, 1);
   return skeleton.Finish("product", "compute_tile", "find_tile(KERNEL_ARGUMENTS, group)", form,
                          grid, tiling.resident);
 }

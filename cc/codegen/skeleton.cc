@@ -130,8 +130,8 @@ KernelCode SkeletonWriter::Finish(const std::string& name, const std::string& en
                      {Call{entry, {"KERNEL_ARGUMENTS", where, "(__local uchar*)shared"}}}, grid);
   code.batchable = false;
   if (const MatrixUnit* unit = form.unit; unit && !unit->block) {
-    std::vector<BinaryEdit>& edits = code.body.binary_edits = unit->edits;
-    edits.insert(edits.begin(), unit->retarget);
+    std::vector<BinaryEdit>& edits = code.body.binary_edits = unit->retargets;
+    edits.insert(edits.end(), unit->edits.begin(), unit->edits.end());
     edits.push_back(
         {unit->residency.from, ReplaceAll(unit->residency.to, "#", StrCat(resident_groups))});
   }

@@ -48,10 +48,28 @@ TEST_CASE("every family gets its best form, and the same program each time") {
 
 TEST_CASE("matrix units are used only as far as a probe has proven them") {
   Target target = ExampleTarget(FamilyNamed("hopper"));
-  target.proven_local_bytes.erase({&WgmmaForm(), ir::DType::kFloat16});
+  for (const Form* form : {&WgmmaForm(), &TmaForm()})
+    target.proven_local_bytes.erase({form, ir::DType::kFloat16});
   CHECK(Compiled(kProduct, target).sources[0].entry == "product_mma");
   target.proven_local_bytes.clear();
   CHECK(Compiled(kProduct, target).sources[0].entry == "product_portable");
+}
+
+TEST_CASE("the copy engine takes a large product only if its operands have plain strides") {
+  const auto form_for = [](const std::string& view) {
+    const std::string text = R"(
+%x = input float16[33554432] slot=0 aligned
+%b = input float16[16777216] slot=1 aligned
+%a = view float16[16777216] %x )" +
+                             view + R"(
+%c = product float32[16777216] %a %b batch=1 m=4096 n=4096 k=4096
+output %c)";
+    return Compiled(text.c_str(), ExampleTarget(FamilyNamed("hopper"))).sources.back().entry;
+  };
+  CHECK(form_for("offset=64 axes=[(4096,8192,0,4096),(4096,1,0,4096)]") == "product_tma");
+  CHECK(form_for("offset=4 axes=[(4096,8192,0,4096),(4096,1,0,4096)]") == "product_wgmma");
+  CHECK(form_for("axes=[(4096,8,0,4096),(4096,1,0,4096)]") == "product_wgmma");
+  CHECK(form_for("axes=[(4096,8192,0,4096),(2,4096,0,2),(2048,1,0,2048)]") == "product_wgmma");
 }
 
 TEST_CASE("only a kernel that the driver has limited gets a smaller work-group") {

@@ -46,7 +46,8 @@ std::vector<float> ExactProduct() {
   return product;
 }
 
-// With both operands along k, and with both along their rows, which covers every layout.
+// With both operands along k, and with as many along their rows as may be, which covers every
+// layout.
 bool GivesExactProducts(runtime::Device& device, Target target, const Tiling& tiling,
                         ir::DType dtype) {
   ir::Graph graph;
@@ -54,13 +55,15 @@ bool GivesExactProducts(runtime::Device& device, Target target, const Tiling& ti
   graph.BeginOp("probe of the matrix units");
   ir::Computation computation;
   for (bool along_k : {true, false}) {
-    const ir::Value product =
-        ir::MatMul(Operand(kM, along_k, dtype), ir::SwapAxes(Operand(kN, along_k, dtype), 0, 1));
+    const ir::Value right =
+        Operand(kN, along_k || !TakesRightAlongRows(*tiling.form, dtype), dtype);
+    const ir::Value product = ir::MatMul(Operand(kM, along_k, dtype), ir::SwapAxes(right, 0, 1));
     computation.outputs.push_back(ir::Cast(product, ir::DType::kFloat32).node());
   }
   target.allow_tf32 = true;
   target.proven_local_bytes = {{{tiling.form, dtype}, INT64_MAX}};
   target.tiling = tiling.Name();
+  target.chip.cores = 1;  // So that a persistent work-group goes from tile to tile.
   const int64_t bytes = kM * kN * sizeof(float);
   const runtime::Allocation first(device.memory(), bytes), second(device.memory(), bytes);
   Plan(device, computation, 0, target).Run({{first.buffer()}, {second.buffer()}});
@@ -78,8 +81,8 @@ bool GivesExactProducts(runtime::Device& device, Target target, const Tiling& ti
 // the form's edits fit.
 bool TakesEdits(runtime::Device& device, const compiler::Form& form) {
   const std::string entry = "probe_" + form.name;
-  const ProgramSource empty{
-      StrCat("__kernel void ", entry, "(void) {}"), entry, {form.unit->retarget}};
+  const ProgramSource empty{StrCat("__kernel void ", entry, "(void) {}"), entry,
+                            form.unit->retargets};
   return Succeeds([&] { return !device.programs().Build({empty}).empty(); });
 }
 

@@ -26,7 +26,8 @@ std::vector<Family> Table() {
 
       {"hopper", "^NVIDIA CUDA: .*\\bG?H[0-9]{2,3}",
        {"NVIDIA H100", 132, 79 * kGi, 19 * kGi, 48 * kKi, 32764, 1024, 1, true, true},
-       32, 255, 64 * kKi, 224 * kKi, 1, 0, portable, {&WgmmaForm(), &MmaForm(), &Mma64Form()}},
+       32, 255, 64 * kKi, 225 * kKi, 1, 0, portable,
+       {&WgmmaForm(), &TmaForm(), &MmaForm(), &Mma64Form()}},
       // Also every other chip under NVIDIA's driver. On older ones the probe rules the units out.
       {"ampere", "^NVIDIA CUDA: ",
        {"GeForce RTX 3060", 28, 12 * kGi, 3 * kGi, 48 * kKi, 4352, 1024, 1, true, true},
@@ -94,6 +95,7 @@ std::vector<Family> WithExceptions(std::vector<Family> families) {
     if (StartsWith(family.name, "rdna") || StartsWith(family.name, "xe")) family.stamina = {32, 2};
     family.pays_for_buffers =
         family.name == "hopper" || family.name == "ampere" || family.name == "generic";
+    family.has_quick_denormals = family.name == "hopper" || family.name == "ampere";
     if (family.name == "hopper") family.stamina = {100, 10};
     if (family.name == "ampere") {
       family.stamina = {48, 4};

@@ -25,6 +25,7 @@ struct Chip {
   bool has_fp64;
   bool has_exact_division;
   bool cuts_loops_short = false;  // One work-item can't be trusted with a long loop.
+  bool has_denormals = true;
 };
 
 // The defaults are an H200's.
@@ -82,6 +83,8 @@ struct Family {
   Stamina stamina = {};
   // Whether the driver spends time on each buffer that a launch is given, even a repeated one.
   bool pays_for_buffers = false;
+  // Whether a chip that has denormal floats computes with them at full speed.
+  bool has_quick_denormals = false;
   // What the driver takes for itself out of the local memory that it reports.
   int64_t kept_local_memory = 0;
 };

@@ -66,8 +66,8 @@ struct MatrixUnit {
   // It takes operands straight from local memory, a whole line of columns at a time. Of 32-bit ones
   // it reads only those that lie along k.
   bool reads_local_memory;
-  // Fails on the binary of any driver or chip that the form might not run on.
-  BinaryEdit retarget;
+  // These fail on the binary of any driver or chip that the form might not run on.
+  std::vector<BinaryEdit> retargets;
   std::vector<BinaryEdit> edits;
   // One more edit, which gets the number of resident work-groups in place of its `#`.
   BinaryEdit residency;
@@ -95,6 +95,9 @@ struct Form {
   Files multiply;
   Files chain;
   const MatrixUnit* unit = nullptr;
+  // Its work-groups stay on their cores for tile after tile, as in kernels/product/pipeline.cl. It
+  // takes only strided operands, and competes with the form before it.
+  bool is_persistent = false;
 };
 
 // The CPU form's tiles are at most this high and wide.

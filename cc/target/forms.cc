@@ -1,5 +1,5 @@
-// The paces of the forms for GPUs are fitted to what `tf-opencl tune --json` measured on an H200.
-// Elsewhere only the order that they give counts.
+// The paces of the forms for GPUs are fitted to the times of their tilings on an H200, and that of
+// `tma` on an H100. Elsewhere only the order that they give counts.
 
 #include "cc/target/forms.h"
 
@@ -26,7 +26,7 @@ MatrixUnit PtxUnit(const std::string& before_k, const std::string& after_k,
   }
   unit.lanes = 32;
   unit.line_bytes = 128;
-  unit.retarget = {".target sm_", ".target sm_"};
+  unit.retargets = {{".target sm_", ".target sm_"}};
   unit.edits = {{kExit, ""}};
   // OpenCL has no way to ask that a number of work-groups fit into the registers together.
   unit.residency = {".reqntid", ".minnctapersm #\n.reqntid"};
@@ -38,7 +38,7 @@ MatrixUnit WgmmaUnit() {
   // The compiler puts the number of columns in place of the `#`.
   MatrixUnit unit = PtxUnit("wgmma.mma_async.sync.aligned.m64n#k", "", "");
   unit.reads_local_memory = true;
-  unit.retarget = {".target sm_90,", ".target sm_90a,"};
+  unit.retargets = {{".target sm_90,", ".target sm_90a,"}};
   unit.edits.push_back({kHidden, ""});
   unit.macros["HIDDEN"] = std::string("\"") + kHidden + '"';
   return unit;
@@ -190,6 +190,31 @@ const Form& WgmmaForm() {
                 {"vendor/nvidia_wgmma", "product/multiply_wgmma", "product/matrix"},
                 {"attention/pairs", "vendor/nvidia_wgmma", "attention/matrix", "attention/wgmma"},
                 new MatrixUnit(WgmmaUnit())};
+  return form;
+}
+
+const Form& TmaForm() {
+  static const Form& form = *[] {
+    MatrixUnit* unit = new MatrixUnit(WgmmaUnit());
+    // Older assemblers take a map's strides in other units, and the probe would read out of bounds.
+    unit->retargets.push_back({".version 9.", ".version 9."});
+    return new Form{"tma",
+                    Form::Kind::kMatrix,
+                    {{128, 256, 0, 16, 256, 4, 1},
+                     {256, 128, 0, 32, 128, 4, 1},
+                     {128, 192, 0, 16, 192, 4, 1},
+                     {128, 128, 0, 16, 128, 6, 1},
+                     {128, 128, 0, 32, 128, 6, 1},
+                     {128, 64, 0, 32, 64, 8, 1}},
+                    {0.00055, 0, 0.054, 0, 0, 940, 0.097, 6000, 0.11},
+                    kSwizzleBytes,
+                    {"vendor/nvidia", "vendor/nvidia_tma"},
+                    "product/box_loader",
+                    {"vendor/nvidia_wgmma", "product/slices", "product/pipeline"},
+                    /*chain=*/{},
+                    unit,
+                    /*is_persistent=*/true};
+  }();
   return form;
 }
 

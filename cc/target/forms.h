@@ -18,6 +18,8 @@ const Form& UnstagedForm();
 // NVIDIA's.
 const Form& MmaForm();
 const Form& WgmmaForm();
+// The same units, fed by Hopper's copy engine.
+const Form& TmaForm();
 // For float64. Its tiles and stores are those of the portable kind.
 const Form& Mma64Form();
 // AMD's, for RDNA3, RDNA4, CDNA, and chips that have only packed dot products.

@@ -80,10 +80,10 @@ class OpenCL:
         return self.measure(Add(1), PRECISIONS["float32"], budget=0.02).seconds
 
     def matrix_units(self) -> dict[str, str]:
-        """The instruction that large products use, for each precision that has one."""
+        """The form that large products use, for each precision that has one."""
         forms = {}
         for name, precision in PRECISIONS.items():
-            value = record(MatMul(1024, 1024, 1024), precision)
+            value = record(MatMul(4096, 4096, 4096), precision)
             ((_, tilings),) = value.tilings(self.index, precision.allow_tf32)
             forms[name] = tilings[0].split()[0]
         return {name: form for name, form in forms.items() if form not in ("cpu", "portable")}

@@ -16,6 +16,8 @@ namespace {
 
 // Longer runs of additions lose accuracy, and some drivers stop long loops.
 constexpr int64_t kMaxPartLength = 1 << 16;
+// With fewer multiplications, a persistent work-group doesn't make up for its longer start.
+constexpr double kLeastPersistentWork = 1 << 30;
 
 std::string TunedName(const Problem& problem, const Target& target) {
   // The tuner times bare products. A long epilogue needs other tiles, to overlap it with their
@@ -26,11 +28,17 @@ std::string TunedName(const Problem& problem, const Target& target) {
   return entry == target.tuning->end() ? "" : entry->second;
 }
 
+// Forms whose tilings are ranked together.
+using Rivals = std::vector<const Form*>;
+
 // The best first.
-std::vector<const Form*> FormsFor(const Problem& problem, const Target& target) {
-  std::vector<const Form*> forms;
-  if (problem.may_use_matrix_units) forms = target.family->matrix_forms;
-  for (const Form* form : target.PlainForms()) forms.push_back(form);
+std::vector<Rivals> FormsFor(const Problem& problem, const Target& target) {
+  std::vector<Rivals> forms;
+  for (const Form* form : target.family->matrix_forms) {
+    if (!problem.may_use_matrix_units) break;
+    (form->is_persistent ? forms.back() : forms.emplace_back()).push_back(form);
+  }
+  for (const Form* form : target.PlainForms()) forms.push_back({form});
   return forms;
 }
 
@@ -89,21 +97,25 @@ Appetite AppetiteOf(const Tiling& tiling, const Problem& problem) {
 
 std::optional<Tiling> TilingNamed(const std::string& name, const Problem& problem,
                                   const Target& target, bool may_split) {
-  for (const Form* form : FormsFor(problem, target)) {
-    if (!StartsWith(name, form->name)) continue;
-    for (const Tiling& tiling : Candidates(*form, problem, target, may_split)) {
-      if (tiling.Name() == name && Works(tiling, problem, target)) return tiling;
+  for (const Rivals& rivals : FormsFor(problem, target)) {
+    for (const Form* form : rivals) {
+      if (!StartsWith(name, form->name)) continue;
+      for (const Tiling& tiling : Candidates(*form, problem, target, may_split)) {
+        if (tiling.Name() == name && Works(tiling, problem, target)) return tiling;
+      }
     }
   }
   return std::nullopt;
 }
 
-std::vector<Tiling> Rank(const Form& form, const Problem& problem, const Target& target,
+std::vector<Tiling> Rank(const Rivals& rivals, const Problem& problem, const Target& target,
                          bool may_split) {
   std::vector<std::pair<double, Tiling>> timed;
-  for (const Tiling& tiling : Candidates(form, problem, target, may_split)) {
-    if (!Works(tiling, problem, target)) continue;
-    timed.emplace_back(EstimateTime(problem, tiling, target), tiling);
+  for (const Form* form : rivals) {
+    for (const Tiling& tiling : Candidates(*form, problem, target, may_split)) {
+      if (!Works(tiling, problem, target)) continue;
+      timed.emplace_back(EstimateTime(problem, tiling, target), tiling);
+    }
   }
   std::stable_sort(timed.begin(), timed.end(),
                    [](const auto& a, const auto& b) { return a.first < b.first; });
@@ -116,21 +128,22 @@ std::vector<Tiling> Rank(const Form& form, const Problem& problem, const Target&
 
 std::vector<Tiling> RankTilings(const Problem& problem, const Target& target) {
   std::vector<Tiling> all;
-  for (const Form* form : FormsFor(problem, target)) {
-    const std::vector<Tiling> ranked = Rank(*form, problem, target, /*may_split=*/true);
+  for (const Rivals& rivals : FormsFor(problem, target)) {
+    const std::vector<Tiling> ranked = Rank(rivals, problem, target, /*may_split=*/true);
     all.insert(all.end(), ranked.begin(), ranked.end());
   }
   return all;
 }
 
-Tiling ChooseTiling(const Problem& problem, const Target& target, bool may_split) {
+Tiling ChooseTiling(Problem problem, const Target& target, bool may_split) {
   for (const std::string& name : {target.tiling, TunedName(problem, target)}) {
     if (const auto named = TilingNamed(name, problem, target, may_split)) return *named;
   }
-  for (const Form* form : FormsFor(problem, target)) {
-    const std::vector<Tiling> ranked = Rank(*form, problem, target, may_split);
+  problem.is_strided &= problem.sizes.multiplications() >= kLeastPersistentWork;
+  for (const Rivals& rivals : FormsFor(problem, target)) {
+    const std::vector<Tiling> ranked = Rank(rivals, problem, target, may_split);
     if (ranked.empty()) continue;
-    if (form->unit || form->kind != Form::Kind::kPortable) return ranked[0];
+    if (rivals[0]->unit || rivals[0]->kind != Form::Kind::kPortable) return ranked[0];
     // Only a measurement may choose one that might spill.
     return FirstThatFits(ranked, *target.family,
                          [&](const Tiling& tiling) { return AppetiteOf(tiling, problem); });
@@ -141,9 +154,10 @@ Tiling ChooseTiling(const Problem& problem, const Target& target, bool may_split
 int RowsOfColumnSums(Problem problem, const Target& target) {
   constexpr int kLeastCost = 6;
   problem.epilogue_cost = kLeastCost;
+  problem.is_strided = false;  // A persistent form takes no sums, and gains less than they save.
   const Tiling best = ChooseTiling(problem, target, /*may_split=*/false);
   if (!SumsColumns(*best.form) || problem.sizes.n % 4 != 0) return 0;
-  std::vector<Tiling> ranked = Rank(*best.form, problem, target, /*may_split=*/false);
+  std::vector<Tiling> ranked = Rank({best.form}, problem, target, /*may_split=*/false);
   ranked.insert(ranked.begin(), best);
   for (const Tiling& tiling : ranked) {
     if (problem.sizes.m % tiling.height() == 0) return tiling.height();

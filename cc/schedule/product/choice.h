@@ -14,7 +14,7 @@ namespace tf_opencl::compiler {
 std::vector<Tiling> RankTilings(const Problem& problem, const Target& target);
 
 // Before k has been split, this decides how to. Afterwards it keeps to problem.sizes.parts.
-Tiling ChooseTiling(const Problem& problem, const Target& target, bool may_split);
+Tiling ChooseTiling(Problem problem, const Target& target, bool may_split);
 
 // The height of the tiles that the product would get if its epilogue summed down the columns. Zero
 // if that would cost it its best form, or no such tile divides the rows.

@@ -19,6 +19,27 @@ double LoadFactor(const Problem& problem, const Tiling& tiling, bool is_left) {
   return access.along_k || ir::IsHalf(problem.dtype) ? narrowness : narrowness * turn;
 }
 
+// Loads run ahead of the multiplications, and one team's epilogue beside the other's.
+double TimeOfPersistentGroup(const Problem& problem, const Tiling& tiling, const Target& target,
+                             int64_t tiles, double depth) {
+  constexpr double kWithFewWarps = 2.2;  // Eight hide little of an epilogue's waiting.
+  const Pace& pace = tiling.form->pace;
+  const double area = tiling.tile_m * tiling.tile_n;
+  const double loop =
+      depth * std::max(area * pace.multiply, (tiling.tile_m + tiling.tile_n) * pace.load);
+  const double stores = area * (pace.store + kWithFewWarps * EpilogueTime(problem, target));
+  if (tiling.Teams() == 1) return pace.start + tiles * (loop + stores);
+  return pace.start + std::max(tiles * loop + stores, CeilDiv(tiles, 2) * (loop + 2 * stores));
+}
+
+double TimeOfAddingParts(const Problem& problem, const Tiling& tiling, const Target& target) {
+  const Pace& pace = tiling.form->pace;
+  const ir::ProductNode& sizes = problem.sizes;
+  if (tiling.parts == 1) return 0;
+  return pace.launch +
+         pace.add * tiling.parts * sizes.batch * sizes.m * sizes.n / target.chip.cores;
+}
+
 }  // namespace
 
 double EpilogueTime(const Problem& problem, const Target& target) {
@@ -34,14 +55,17 @@ double EstimateTime(const Problem& problem, const Tiling& tiling, const Target& 
   const int64_t length = std::min(sizes.k, PartLength(sizes.k, tiling.parts));
   const double steps = tiling.form->kind == Form::Kind::kCpu ? 1.0 * length / tiling.tile_k
                                                              : CeilDiv(length, tiling.tile_k);
+  const int depth =
+      tiling.form->unit && ir::IsHalf(problem.dtype) ? tiling.tile_k / 2 : tiling.tile_k;
+  const double adding = TimeOfAddingParts(problem, tiling, target);
+  if (tiling.form->is_persistent)
+    return TimeOfPersistentGroup(problem, tiling, target, groups, steps * depth) + adding;
 
   const double area = tiling.tile_m * tiling.tile_n;
   const double feeds =
       1.0 / tiling.subtile_m + 1.0 / tiling.subtile_n / Sharers(tiling, problem.dtype, target);
   const double loads = tiling.tile_m * LoadFactor(problem, tiling, /*is_left=*/true) +
                        tiling.tile_n * LoadFactor(problem, tiling, /*is_left=*/false);
-  const int depth =
-      tiling.form->unit && ir::IsHalf(problem.dtype) ? tiling.tile_k / 2 : tiling.tile_k;
   const double multiply =
       pace.multiply * (tiling.form->unit ? target.family->costs.matrix_slowdown : 1);
   const double step = depth * (area * (multiply + pace.feed * feeds) + loads * pace.load);
@@ -53,10 +77,7 @@ double EstimateTime(const Problem& problem, const Tiling& tiling, const Target& 
   const double wait =
       pace.latency / std::max(1, tiling.stages - 1) + pace.alone * step * narrowness;
   const double waiting = CeilDiv(groups, tiling.resident) * (steps * wait + pace.start + stores);
-  const double time = std::hypot(throughput, waiting);
-  if (tiling.parts == 1) return time;
-  return time + pace.launch +
-         pace.add * tiling.parts * sizes.batch * sizes.m * sizes.n / target.chip.cores;
+  return std::hypot(throughput, waiting) + adding;
 }
 
 }  // namespace tf_opencl::compiler

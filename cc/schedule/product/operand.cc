@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <string>
 
 #include "cc/base/strings.h"
@@ -42,6 +43,24 @@ Access ProductOperand::FindAccess(int max_width) const {
     }
   }
   return {LeastStride(true) <= LeastStride(false), 1, CountBounds()};
+}
+
+std::optional<Strides> ProductOperand::FindStrides(Access access) const {
+  if (std::max({product().batch, rows(), product().k}) > INT32_MAX / 2) return std::nullopt;
+  IndexSpace space;
+  const Index batch = space.Variable("batch", product().batch), row = space.Variable("row", rows());
+  const Position position = Locate(space, batch, row, space.Variable("k", product().k));
+  if (position.never || !position.bounds.empty()) return std::nullopt;
+  std::map<std::string, int64_t> steps;
+  for (const Index::Term& term : position.index.terms) {
+    const IndexSpace::Atom& atom = space.atom(term.atom);
+    if (atom.kind != IndexSpace::Atom::Kind::kVariable || term.coefficient < 0) return std::nullopt;
+    steps[atom.name] = term.coefficient;
+  }
+  const int64_t line = steps[access.along_k ? "row" : "k"];
+  if (steps[access.along_k ? "k" : "row"] != 1 || line < (access.along_k ? product().k : rows()))
+    return std::nullopt;
+  return Strides{position.index.constant, line, steps["batch"]};
 }
 
 bool ProductOperand::LiesInVectors(Access access) const {

@@ -4,6 +4,7 @@
 #define TF_OPENCL_CC_SCHEDULE_PRODUCT_OPERAND_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "cc/ir/node.h"
 #include "cc/schedule/index.h"
@@ -16,6 +17,12 @@ struct Access {
   bool along_k;  // Else along the rows, which are m for A and n for B.
   int width;
   int bounds = 0;  // That an element is checked against, such as the edges of a padded image.
+};
+
+// An operand whose lines, which run along its `Access`, are evenly spaced and never overlap.
+struct Strides {
+  int64_t offset, line;
+  int64_t batch;  // Zero if there is one matrix for all.
 };
 
 // A chain of views over a stored tensor.
@@ -37,6 +44,7 @@ class ProductOperand {
   // The widest vectors of up to `max_width` elements, a power of two. Failing those, single
   // elements along the axis on which they are closest together.
   Access FindAccess(int max_width) const;
+  std::optional<Strides> FindStrides(Access access) const;
 
  private:
   bool LiesInVectors(Access access) const;

@@ -19,11 +19,13 @@ Problem BareProblem(const Node* product, const Target& target) {
           !sizes.in_full_precision && MayUseMatrixUnits(sizes.multiplications(), dtype, target)};
 }
 
-Access AccessOf(const ProductOperand& operand, bool is_aligned, const Target& target) {
+void NoteOperand(const ProductOperand& operand, int side, bool is_aligned, const Target& target,
+                 Problem& problem) {
   // The CPU form finds its vectors as it runs.
   const bool has_vectors = is_aligned && target.PlainForms()[0]->kind != Form::Kind::kCpu;
-  return operand.FindAccess(has_vectors ? ir::kVectorAlignment / ir::SizeOf(operand.source()->dtype)
-                                        : 1);
+  const int vector = ir::kVectorAlignment / ir::SizeOf(operand.source()->dtype);
+  const Access access = problem.access[side] = operand.FindAccess(has_vectors ? vector : 1);
+  problem.is_strided &= access.width == vector && operand.FindStrides(access);
 }
 
 void NoteEpilogue(const FusedGraph& graph, const Group& group, Problem& problem) {
@@ -77,7 +79,7 @@ Problem ProblemOf(const Node* product, const Target& target) {
   Problem problem = BareProblem(product, target);
   for (int side : {0, 1}) {
     const Node* source = ir::UnderViews(product->operands[side]);
-    problem.access[side] = AccessOf({product, side, source}, ir::IsAligned(source), target);
+    NoteOperand({product, side, source}, side, ir::IsAligned(source), target, problem);
   }
   return problem;
 }
@@ -87,10 +89,10 @@ Problem ProblemOf(const FusedGraph& graph, const Group& group, const Target& tar
   for (int side : {0, 1}) {
     const ProductOperand operand = OperandOf(graph, group, side);
     const Node* source = operand.source();
+    const ir::Nodes pieces = graph.IsForeign(source, group) ? ir::Nodes{source} : source->operands;
     bool is_aligned = true;
-    for (const Node* tensor : graph.IsForeign(source, group) ? ir::Nodes{source} : source->operands)
-      is_aligned &= graph.IsAligned(tensor);
-    problem.access[side] = AccessOf(operand, is_aligned, target);
+    for (const Node* tensor : pieces) is_aligned &= graph.IsAligned(tensor);
+    NoteOperand(operand, side, is_aligned, target, problem);
   }
   NoteEpilogue(graph, group, problem);
   return problem;

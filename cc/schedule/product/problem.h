@@ -25,6 +25,8 @@ struct Problem {
   int epilogue_cost = 0, epilogue_bytes = 0;
   // If the epilogue sums down the columns, the height that a tile must have.
   int summed_rows = 0;
+  // Whether both operands have `Strides`, and whole vectors.
+  bool is_strided = true;
 };
 
 bool MayUseMatrixUnits(double multiplications, ir::DType dtype, const Target& target);

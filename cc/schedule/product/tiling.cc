@@ -12,6 +12,11 @@ namespace {
 // For a device whose limits admit none of its form's own.
 constexpr TileShape kSmallestTile = {4, 4, 4, 4, 4, 2, 1};
 
+// As kernels/product/pipeline.cl has them. After its ring come two slices, and tensor maps and
+// mbarriers.
+constexpr int kLoadingWarps = 4, kMultiplyingWarps = 8;
+constexpr int kBytesAfterRing = 2 * 64 * 64 * sizeof(float) + 512;
+
 int SumBytes(ir::DType dtype) { return std::max(4, ir::SizeOf(dtype)); }
 
 bool MultipliesIn(const Form& form, std::string_view file) {
@@ -71,7 +76,7 @@ bool Suits(const Tiling& tiling, ir::DType dtype, const std::array<Access, 2>& a
   // Of 32-bit operands along their rows, the left one can pass through registers as it is. The
   // right one must be turned, so it changes places with a left one that need not be.
   if (left.along_k) return right.along_k && !tiling.transposed;
-  return right.along_k || right.width == 4;
+  return right.along_k || (right.width == 4 && TakesRightAlongRows(*tiling.form, dtype));
 }
 
 // The sums, their factors, and the next tiles on their way with their addresses. The margin was
@@ -129,8 +134,11 @@ int64_t Tiling::Tiles(const ir::ProductNode& sizes) const {
 
 int Tiling::GroupSize() const {
   if (form->kind == Form::Kind::kCpu) return 1;
+  if (form->is_persistent) return (kLoadingWarps + kMultiplyingWarps) * form->unit->lanes;
   return tile_m / subtile_m * (tile_n / subtile_n) * (form->unit ? form->unit->lanes : 1);
 }
+
+int Tiling::Teams() const { return kMultiplyingWarps * subtile_m / tile_m; }
 
 int64_t Tiling::LocalBytes(ir::DType dtype) const {
   // The rows that the kernels pad a tile with, at most.
@@ -144,14 +152,19 @@ int64_t Tiling::LocalBytes(ir::DType dtype) const {
                                  StackBytes(tile_n, block->row_chunk, tile_k),
                              slice_rows * (tile_n + 4) * SumBytes(dtype));
   }
-  return std::max(stages * (tile_m + tile_n) * form->unit->line_bytes,
-                  height() * (width() + kPadding) * SumBytes(dtype));
+  const int ring = stages * (tile_m + tile_n) * form->unit->line_bytes;
+  if (form->is_persistent) return ring + kBytesAfterRing;
+  return std::max(ring, height() * (width() + kPadding) * SumBytes(dtype));
 }
 
 int64_t PartLength(int64_t k, int64_t parts) { return RoundUp(CeilDiv(k, parts), 64); }
 
 bool SumsColumns(const Form& form) {
   return MultipliesIn(form, "product/matrix") || MultipliesIn(form, "product/portable");
+}
+
+bool TakesRightAlongRows(const Form& form, ir::DType dtype) {
+  return !form.is_persistent || ir::IsHalf(dtype);
 }
 
 bool UsesSubgroups(const Tiling& tiling, ir::DType dtype, const Target& target) {
@@ -168,6 +181,7 @@ int Sharers(const Tiling& tiling, ir::DType dtype, const Target& target) {
 
 std::vector<Tiling> TilingsOf(const Form& form, const Problem& problem, const Chip& chip) {
   if (problem.summed_rows && !SumsColumns(form)) return {};
+  if (form.is_persistent && !problem.is_strided) return {};
   if (form.unit) {
     std::vector<Tiling> tilings;
     for (const Tiling& tiling : MatrixTilings(form, problem.dtype, problem.access)) {
@@ -180,8 +194,9 @@ std::vector<Tiling> TilingsOf(const Form& form, const Problem& problem, const Ch
 
 std::optional<Tiling> LargestTiling(const Form& form, ir::DType dtype, int64_t limit) {
   const Access rows{false, ir::kVectorAlignment / ir::SizeOf(dtype)};
+  const Access right{!TakesRightAlongRows(form, dtype), rows.width};
   std::optional<Tiling> largest;
-  for (const Tiling& tiling : MatrixTilings(form, dtype, {rows, rows})) {
+  for (const Tiling& tiling : MatrixTilings(form, dtype, {rows, right})) {
     const int64_t bytes = tiling.LocalBytes(dtype);
     if (bytes <= limit && (!largest || bytes > largest->LocalBytes(dtype))) largest = tiling;
   }

@@ -17,6 +17,8 @@ struct Tiling : TileShape {
   std::string Name() const;
   int64_t Tiles(const ir::ProductNode& sizes) const;
   int GroupSize() const;
+  // Into how many a persistent work-group's multiplying warps fall, each with tiles of its own.
+  int Teams() const;
   int64_t LocalBytes(ir::DType dtype) const;
   // The tile's extent in the result.
   int height() const { return transposed ? tile_n : tile_m; }
@@ -33,6 +35,9 @@ int64_t PartLength(int64_t k, int64_t parts);
 // Whether the form's multiply keeps the tallies of kernels/column_sums.cl.
 bool SumsColumns(const Form& form);
 
+// Whether it can read a right operand that is contiguous along its rows.
+bool TakesRightAlongRows(const Form& form, ir::DType dtype);
+
 // Whether the tiling's kernel asks for the target's subgroups.
 bool UsesSubgroups(const Tiling& tiling, ir::DType dtype, const Target& target);
 // The work-items that read their left factors once between them: a subgroup, or else one.
@@ -42,7 +47,7 @@ int Sharers(const Tiling& tiling, ir::DType dtype, const Target& target);
 std::vector<Tiling> TilingsOf(const Form& form, const Problem& problem, const Chip& chip);
 
 // The tiling of a matrix form that takes the most local memory, up to `limit`, among those that
-// suit operands in any layout. If it works, all smaller ones are taken to.
+// suit operands in any layout that the form takes. If it works, all smaller ones are taken to.
 std::optional<Tiling> LargestTiling(const Form& form, ir::DType dtype, int64_t limit);
 
 }  // namespace tf_opencl::compiler
