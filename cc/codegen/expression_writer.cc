@@ -43,6 +43,17 @@ ir::Nodes InUsualOrder(const Node* node) {
   return operands;
 }
 
+std::vector<std::string> PackedIntoWords(const std::vector<std::string>& lanes, ir::DType dtype) {
+  const int size = ir::SizeOf(dtype);
+  std::vector<std::string> words(lanes.size() * size / 4);
+  for (size_t i = 0; i < lanes.size(); ++i) {
+    std::string& word = words[i * size / 4];
+    StrAppend(word, word.empty() ? "" : " | ", "(uint)(", StorageType(ir::UnsignedType(size)), ")(",
+              lanes[i], ") << ", i * size % 4 * 8);
+  }
+  return words;
+}
+
 }  // namespace
 
 template <typename Make>
@@ -249,6 +260,11 @@ int ExpressionWriter::VectorWidth(const Node* node, int count) const {
   return possible ? width : 1;
 }
 
+// NVIDIA's compiler cuts any vector into pieces of four elements.
+bool ExpressionWriter::TravelsAsWords(const Node* node, int width) const {
+  return kernel_.target().is_gpu() && width > 4 && ir::SizeOf(node->dtype) < 4;
+}
+
 std::string ExpressionWriter::Load(const Node* node, const Index& index, const std::string& guard) {
   int width = VectorWidth(node, lanes_);
   for (int count = lanes_ / 2; loads_words_ && count > 1; count /= 2) {
@@ -257,7 +273,8 @@ std::string ExpressionWriter::Load(const Node* node, const Index& index, const s
   if (!index.StepsBy(width) || index.terms.empty()) width = 1;
   const int64_t lane = (index.constant % width + width) % width;
   const int size = ir::SizeOf(node->dtype);
-  const int words = loads_words_ && size < 4 ? width * size / 4 : 0;
+  const int words =
+      (loads_words_ && size < 4) || TravelsAsWords(node, width) ? width * size / 4 : 0;
   const Type type = words ? Type{"uint"}.Vector(words) : StorageType(node->dtype).Vector(width);
   const std::string tensor = kernel_.Tensor(node);
   std::string load = Dereference(type.Pointer(Type::Space::kGlobal, /*writes=*/false), tensor,
@@ -302,7 +319,11 @@ void ExpressionWriter::Store(const ir::Nodes& nodes, const Index& index, int cou
         lanes.push_back(ToStorage(
             Element(narrows ? node->operands[0] : node, index + lane, own_guard), node->dtype));
       }
-      const Type type = StorageType(node->dtype).Vector(width);
+      Type type = StorageType(node->dtype).Vector(width);
+      if (TravelsAsWords(node, width)) {
+        lanes = PackedIntoWords(lanes, node->dtype);
+        type = Type{"uint"}.Vector(lanes.size());
+      }
       const std::string tensor = kernel_.Tensor(node, /*written=*/true);
       stores.push_back(OnlyIf(
           own_guard,

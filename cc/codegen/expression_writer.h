@@ -76,6 +76,7 @@ class ExpressionWriter {
   std::string Both(const std::string& a, const std::string& b);
 
   std::string Compute(const ir::Node* node, const Index& index, const std::string& guard);
+  bool TravelsAsWords(const ir::Node* node, int width) const;
   std::string Load(const ir::Node* node, const Index& index, const std::string& guard);
   std::string Within(const ir::Node* node, const Position& position, const std::string& guard,
                      const std::string& otherwise);
