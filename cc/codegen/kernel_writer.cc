@@ -66,7 +66,9 @@ std::string KernelWriter::Size(int64_t value) {
 }
 
 std::string KernelWriter::Word(uint32_t value) {
-  return has_fixed_sizes_ ? StrCat(value, "u") : PassWord(value);
+  if (has_fixed_sizes_) return StrCat(value, "u");
+  sizes_[words_.size()] = value;
+  return PassWord(value);
 }
 
 std::string KernelWriter::Long(uint64_t value) {
@@ -193,6 +195,7 @@ KernelCode KernelWriter::Finish(const std::string& name, Statements body, const 
     code.host_scalars.push_back(scalar);
   }
   AppendBytes(code.params, longs_);
+  code.words_at = code.params.size();
   AppendBytes(code.params, words_);
   code.tensors = tensors_;
   code.groups = grid.groups;

@@ -49,14 +49,25 @@ std::optional<KernelCode> WriteKernel(const FusedGraph& graph, const Group& grou
   return code;
 }
 
-Footprints FootprintsOf(const Kernels& kernels) {
+bool FitsArguments(const KernelCode& code, int jobs, const Target& target) {
+  const int64_t slabs = code.tensors.size() + (jobs > 1 ? kCommonSlabsOfBundle : kCommonSlabs);
+  const int64_t bytes = 8 * (slabs + 1) + jobs * (code.params.size() + (jobs > 1 ? 8 : 0));
+  return bytes <= target.chip.max_parameter_size;
+}
+
+size_t MostInBundle(const KernelCode& code, const Target& target) {
+  return code.may_bundle && FitsArguments(code, kMostBundledJobs, target) ? kMostBundledJobs : 1;
+}
+
+Footprints FootprintsOf(const Kernels& kernels, const Target& target) {
   Footprints footprints;
   std::unordered_map<std::string_view, int> bodies;
   for (const std::optional<KernelCode>& code : kernels) {
     std::optional<Footprint>& footprint = footprints.emplace_back();
     if (!code) continue;
     const int body = bodies.try_emplace(code->body.text, bodies.size()).first->second;
-    footprint = {code->tensors, body, code->batchable};
+    const bool takes_table = code->batchable && target.may_use_tables;
+    footprint = {code->tensors, body, takes_table ? kMaxBatch : MostInBundle(*code, target)};
   }
   return footprints;
 }
@@ -118,18 +129,40 @@ Program::Launch LaunchOf(const FusedGraph& graph, const Kernels& kernels, const 
   const KernelCode& first = *kernels[batch[0]];
   // The other kinds of kernel have no registers to spare for picking a slab.
   const Group& group = graph.groups[batch[0]];
-  launch.has_common_slabs =
+  const bool has_common_slabs =
       target.family->pays_for_buffers && first.tensors.size() > kCommonSlabs &&
       (!group.head || group.HeadAs<ir::ReduceNode>() || group.HeadAs<ir::StreamNode>() ||
        group.HeadAs<ir::RoutineNode>() || group.HeadAs<ir::ConcatNode>());
-  const int64_t argument_bytes =
-      8 * (first.tensors.size() + kCommonSlabs + 1) + first.params.size();
+  launch.common_slabs = batch.size() > 1   ? kCommonSlabsOfBundle
+                        : has_common_slabs ? kCommonSlabs
+                                           : 0;
   launch.kernel_id = IdOf(first);
   launch.group_size = first.group_size;
-  launch.uses_table = batch.size() > 1 || argument_bytes > target.chip.max_parameter_size;
+  launch.uses_table =
+      batch.size() > MostInBundle(first, target) || !FitsArguments(first, 1, target);
   launch.label = Label(graph, batch);
   launch.work = StrCat(DescribeSizes(group), ", reads ", bytes[0], ", writes ", bytes[1]);
   return launch;
+}
+
+// By the body, whether there is a table, and the text of a bundle.
+using SourceNumbers = std::map<std::tuple<int, bool, std::string>, int>;
+
+// The number of the launch's source, which is added to `sources` if it is new.
+int SourceOf(const Program::Launch& launch, const Batch& batch, const Kernels& kernels,
+             const Footprints& footprints, SourceNumbers& numbers,
+             std::vector<ProgramSource>& sources) {
+  std::vector<const KernelCode*> jobs;
+  for (int id : batch) jobs.push_back(&*kernels[id]);
+  const auto write = [&] {
+    return launch.uses_table ? BatchProgram(*jobs[0]) : DirectProgram(jobs, launch.common_slabs);
+  };
+  const bool is_bundle = !launch.uses_table && jobs.size() > 1;
+  const auto [entry, is_new] = numbers.try_emplace(
+      {footprints[batch[0]]->body, launch.uses_table, is_bundle ? write().text : ""},
+      sources.size());
+  if (is_new) sources.push_back(write());
+  return entry->second;
 }
 
 }  // namespace
@@ -150,11 +183,7 @@ Program Compile(const ir::Computation& computation, int num_inputs, const Target
       kernels.push_back(WriteKernel(graph, group, target));
     }
   }
-  // A shared launch has a table, which would be uploaded in each step.
-  for (std::optional<KernelCode>& code : kernels) {
-    if (code && computation.is_repeated) code->batchable = false;
-  }
-  const Footprints footprints = FootprintsOf(kernels);
+  const Footprints footprints = FootprintsOf(kernels, target);
   const std::vector<Batch> batches = Order(graph.groups, footprints);
 
   Program program;
@@ -163,18 +192,12 @@ Program Compile(const ir::Computation& computation, int num_inputs, const Target
   for (const ir::Node* output : lowered.outputs) outputs.push_back(graph.HomeOf(output).node);
   const Locations locations =
       LayOutMemory(footprints, batches, num_inputs, outputs, target, program.memory);
-  std::map<std::pair<int, bool>, int> sources;
+  SourceNumbers numbers;
   for (const Batch& batch : batches) {
     Program::Launch& launch =
         program.launches.emplace_back(LaunchOf(graph, kernels, batch, locations, target));
     if ((launch.repetition = repetitions[batch[0]])) continue;
-    const auto [entry, is_new] =
-        sources.try_emplace({footprints[batch[0]]->body, launch.uses_table}, sources.size());
-    launch.source = entry->second;
-    if (!is_new) continue;
-    const KernelCode& code = *kernels[batch[0]];
-    program.sources.push_back(launch.uses_table ? BatchProgram(code)
-                                                : DirectProgram(code, launch.has_common_slabs));
+    launch.source = SourceOf(launch, batch, kernels, footprints, numbers, program.sources);
   }
   return program;
 }

@@ -31,10 +31,10 @@ struct Program {
     int group_size;
     int64_t piece;  // The most work-groups that the device is to be given at once.
     std::vector<Job> jobs;
-    bool uses_table;        // The source is a BatchProgram. Otherwise there is one job.
-    bool has_common_slabs;  // Otherwise: whether the source takes those of kernels/direct.cl.
-    std::string label;      // The user's name for the op that stands for it.
-    std::string work;       // Its sizes and the bytes that it moves, for a listing.
+    bool uses_table;    // The source is a BatchProgram.
+    int common_slabs;   // Otherwise it is a DirectProgram with so many.
+    std::string label;  // The user's name for the op that stands for it.
+    std::string work;   // Its sizes and the bytes that it moves, for a listing.
     // If set, this is no kernel and has no source, and its job has only tensors.
     std::shared_ptr<const Repetition> repetition;
   };

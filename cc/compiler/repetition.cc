@@ -51,7 +51,9 @@ std::shared_ptr<const Repetition> CompileRepetition(const FusedGraph& graph, con
   const ir::LoopNode& loop = *node->As<ir::LoopNode>();
   const auto repetition = std::make_shared<Repetition>();
   repetition->steps = loop.steps;
-  repetition->body = Compile(StepOf(node, graph), 1 + node->operands.size(), target, observer);
+  Target in_loop = target;
+  in_loop.may_use_tables = false;
+  repetition->body = Compile(StepOf(node, graph), 1 + node->operands.size(), in_loop, observer);
 
   code.batchable = false;
   const auto pass = [&](const Node* tensor, bool written) {

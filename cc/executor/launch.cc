@@ -24,6 +24,11 @@ void Bind(Job& job, const std::vector<Binding>& bindings, Place place) {
   }
 }
 
+void Append(const Job& job, uint64_t first_group, std::string& bytes) {
+  bytes.append(reinterpret_cast<const char*>(&first_group), sizeof first_group);
+  bytes += job.params;
+}
+
 }  // namespace
 
 bool Launch::Run::Extend(Job& job, const std::vector<Binding>& bindings) {
@@ -47,41 +52,72 @@ Launch::Launch(std::shared_ptr<runtime::Kernel> kernel, compiler::Program::Launc
       piece_(launch.piece),
       jobs_(std::move(launch.jobs)),
       uses_table_(launch.uses_table),
-      has_common_slabs_(launch.has_common_slabs),
+      common_slabs_(launch.common_slabs),
       label_(std::move(launch.label)) {}
 
 void Launch::Enqueue(runtime::Device& device, const std::vector<Binding>& bindings,
                      runtime::Buffer table) {
   if (uses_table_) return EnqueueRuns(device, table);
-  Job& job = jobs_[0];
-  arguments_.clear();
-  Bind(job, bindings, [&](runtime::Buffer buffer) {
-    arguments_.emplace_back(buffer.slab);
-    return buffer.offset;
-  });
-  if (has_common_slabs_) PoolSlabs(job);
-  arguments_.emplace_back(job.params.data(), job.params.size());
-  EnqueuePieces(device, 0, job.groups);
+  slabs_.clear();
+  for (Job& job : jobs_) {
+    Bind(job, bindings, [&](runtime::Buffer buffer) {
+      slabs_.push_back(buffer.slab);
+      return buffer.offset;
+    });
+  }
+  PoolSlabs();
+  // Jobs that need different slabs in the same place can't share a launch.
+  uint64_t first_group = 0;
+  for (size_t begin = 0, end; begin < jobs_.size(); begin = end) {
+    std::fill_n(arguments_.begin(), jobs_[0].tensors.size(), nullptr);
+    int64_t groups = 0;
+    for (end = begin; end < jobs_.size() && PlaceSlabs(end); ++end) groups += jobs_[end].groups;
+    const std::string& params = jobs_.size() == 1 ? jobs_[0].params : Bundle();
+    arguments_.emplace_back(params.data(), params.size());
+    EnqueuePieces(device, first_group, groups);
+    arguments_.pop_back();
+    first_group += groups;
+  }
 }
 
-void Launch::PoolSlabs(Job& job) {
-  const auto tensors = static_cast<ptrdiff_t>(arguments_.size());
-  for (int pick = 1; pick <= compiler::kCommonSlabs; ++pick) {
+void Launch::PoolSlabs() {
+  const size_t tensors = jobs_[0].tensors.size();
+  arguments_.assign(tensors, nullptr);
+  for (int pick = 0; pick < common_slabs_; ++pick) {
     const runtime::Slab* common = nullptr;
-    ptrdiff_t most = 1;
-    for (auto it = arguments_.begin(), end = it + tensors; end - it > most; ++it) {
-      const auto same = [&](const runtime::Argument& other) { return other.slab == it->slab; };
-      const ptrdiff_t count = it->slab ? std::count_if(it, end, same) : 0;
-      if (count > most) common = it->slab;
+    ptrdiff_t most = jobs_.size() == 1 ? 1 : 0;
+    for (auto it = slabs_.begin(); slabs_.end() - it > most; ++it) {
+      const ptrdiff_t count = *it ? std::count(it, slabs_.end(), *it) : 0;
+      if (count > most) common = *it;
       most = std::max(most, count);
     }
-    for (ptrdiff_t i = 0; common && i < tensors; ++i) {
-      if (arguments_[i].slab != common) continue;
-      arguments_[i].slab = nullptr;
-      job.params[8 * i + 7] = static_cast<char>(pick);
+    for (size_t i = 0; common && i < slabs_.size(); ++i) {
+      if (slabs_[i] != common) continue;
+      slabs_[i] = nullptr;
+      jobs_[i / tensors].params[8 * (i % tensors) + 7] = static_cast<char>(1 << pick);
     }
     arguments_.emplace_back(common);
   }
+}
+
+bool Launch::PlaceSlabs(size_t job) {
+  const size_t tensors = jobs_[0].tensors.size();
+  for (size_t i = 0; i < tensors; ++i) {
+    const runtime::Slab *own = slabs_[job * tensors + i], *&place = arguments_[i].slab;
+    if (own && place && own != place) return false;
+    if (own) place = own;
+  }
+  return true;
+}
+
+const std::string& Launch::Bundle() {
+  bundle_.clear();
+  uint64_t first_group = 0;
+  for (const Job& job : jobs_) {
+    Append(job, first_group, bundle_);
+    first_group += job.groups;
+  }
+  return bundle_;
 }
 
 void Launch::EnqueuePieces(runtime::Device& device, uint64_t first_group, int64_t groups) {
@@ -93,6 +129,7 @@ void Launch::EnqueuePieces(runtime::Device& device, uint64_t first_group, int64_
     first_group += count;
     groups -= count;
   }
+  arguments_.pop_back();
 }
 
 void Launch::AppendJobs(const std::vector<Binding>& bindings, std::string& table) {
@@ -106,8 +143,7 @@ void Launch::AppendJobs(const std::vector<Binding>& bindings, std::string& table
       Fail(Code::kResourceExhausted, "the tensors of ", label_, " lie in more than ", kBatchSlabs,
            " blocks of device memory, which is more than a kernel can be passed");
     }
-    table.append(reinterpret_cast<const char*>(&first_group), sizeof first_group);
-    table += job.params;
+    Append(job, first_group, table);
     first_group += job.groups;
   }
 }

@@ -45,16 +45,22 @@ class Launch {
 
   // Launches work-groups a piece at a time. Each piece gets arguments_ and the number of its first.
   void EnqueuePieces(runtime::Device& device, uint64_t first_group, int64_t groups);
-  // Lets the tensors of the job that lie in one slab share an argument.
-  void PoolSlabs(compiler::Job& job);
+  // Starts arguments_ with the common slabs, which are those with the most tensors, and strikes
+  // them out of slabs_.
+  void PoolSlabs();
+  // Adds the rest of a job's slabs to arguments_. Returns false if one's place is taken.
+  bool PlaceSlabs(size_t job);
+  const std::string& Bundle();
   void EnqueueRuns(runtime::Device& device, runtime::Buffer table);
 
   std::shared_ptr<runtime::Kernel> kernel_;
   int group_size_;
   int64_t piece_;
   std::vector<compiler::Job> jobs_;
-  bool uses_table_, has_common_slabs_;
-  std::string label_;
+  bool uses_table_;
+  int common_slabs_;
+  std::string label_, bundle_;
+  std::vector<const runtime::Slab*> slabs_;  // Of each tensor of each job.
   std::vector<runtime::Argument> arguments_;
   std::vector<Run> runs_;
   uint64_t jobs_at_ = 0, owners_at_ = 0;  // Within the table.

@@ -45,12 +45,12 @@ bool ShufflesRightly(runtime::Device& device, const Target& target) {
   return true;
 }
 
-bool TakesEdit(runtime::Device& device, const BinaryEdit& edit) {
-  const ProgramSource empty{
-      "__kernel __attribute__((reqd_work_group_size(1, 1, 1))) void probe_edit(void) {}",
-      "probe_edit",
-      {edit}};
-  return !edit.from.empty() && Succeeds([&] { return !device.programs().Build({empty}).empty(); });
+bool TakesEdits(runtime::Device& device, const std::vector<BinaryEdit>& edits) {
+  const ProgramSource copy{
+      "__kernel __attribute__((reqd_work_group_size(1, 1, 1))) void probe_edits(__global int* x) {"
+      " x[0] = x[1]; }",
+      "probe_edits", edits};
+  return !edits.empty() && Succeeds([&] { return !device.programs().Build({copy}).empty(); });
 }
 
 Subgroups Probe(runtime::Device& device, Target target) {
@@ -62,7 +62,7 @@ Subgroups Probe(runtime::Device& device, Target target) {
     for (int size = largest; size >= kLeastSize; size /= 2) {
       target.subgroups = {&dialect, size};
       if (Succeeds([&] { return ShufflesRightly(device, target); }))
-        return {&dialect, size, TakesEdit(device, dialect.more_registers)};
+        return {&dialect, size, TakesEdits(device, dialect.stream_edits)};
     }
   }
   return {};

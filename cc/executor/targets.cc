@@ -46,7 +46,8 @@ Target Describe(const runtime::DeviceInfo& info) {
                       info.float_vector_width,
                       info.has_fp64,
                       info.has_exact_division,
-                      runtime::CutsLoopsShort(info)};
+                      runtime::CutsLoopsShort(info),
+                      info.has_denormals};
   if (const Family* chosen = ChosenFamily()) {
     // So that it gets the example's very kernels, as far as it can run them.
     if (chosen != &own) {

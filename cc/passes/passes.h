@@ -17,6 +17,8 @@ ir::Nodes ChooseConvolutions(const ir::Nodes& roots, const Target& target);
 ir::Nodes FuseAttention(const ir::Nodes& roots, const Target& target);
 ir::Nodes MergeProducts(const ir::Nodes& roots, const Target& target);
 ir::Nodes MergeSums(const ir::Nodes& roots, const Target& target);
+ir::Nodes TurnScores(const ir::Nodes& roots, const Target& target);
+ir::Nodes SplitHeads(const ir::Nodes& roots, const Target& target);
 ir::Nodes StreamProducts(const ir::Nodes& roots, const Target& target);
 ir::Nodes PadProducts(const ir::Nodes& roots, const Target& target);
 ir::Nodes BatchProducts(const ir::Nodes& roots, const Target& target);

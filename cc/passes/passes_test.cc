@@ -324,6 +324,47 @@ output %9
 )");
 }
 
+TEST_CASE("one token's scores become a row") {
+  CHECK(Has(After("turn_scores", "generic", R"(
+%q = input float32[64] slot=0 aligned
+%k = input float32[1024] slot=1 aligned
+%v = input float32[1024] slot=2 aligned
+%scores = product float32[32] %k %q batch=2 m=16 n=1 k=32
+%sum = reduce float32[2] %scores reduction=sum outer=2 length=16 inner=1
+%sums = view float32[32] %sum axes=[(2,1,0,2),(16,0,0,16)]
+%weights = map float32[32] %scores %sums op=div
+%seen = product float32[64] %weights %v batch=2 m=1 n=32 k=16
+output %seen
+)"), R"(
+%3 = view float32[1024] %1 axes=[(2,512,0,2),(32,1,0,32),(16,32,0,16)]
+%4 = product float32[32] %0 %3 batch=2 m=1 n=16 k=32
+)"));
+}
+
+TEST_CASE("the projection of one token's attention is taken head by head") {
+  const std::string attention = R"(
+%q = input float32[64] slot=0 aligned
+%k = input float32[1024] slot=1 aligned
+%v = input float32[1024] slot=2 aligned
+%w = input float32[512] slot=3 aligned
+%scores = product float32[32] %q %k batch=2 m=1 n=16 k=32
+%sum = reduce float32[2] %scores reduction=sum outer=2 length=16 inner=1
+%sums = view float32[32] %sum axes=[(2,1,0,2),(16,0,0,16)]
+%weights = map float32[32] %scores %sums op=div
+%seen = product float32[64] %weights %v batch=2 m=1 n=32 k=16
+%out = product float32[8] %seen %w batch=1 m=1 n=8 k=64
+output %out
+)";
+  const std::string after = After("split_heads", "generic", attention.c_str());
+  CHECK(after.substr(after.find("%9 =")) == R"(%9 = product float32[16] %8 %3 batch=2 m=1 n=8 k=32
+%10 = view float32[8] %9 axes=[(8,1,0,8)]
+%11 = view float32[8] %9 axes=[(8,1,0,8)] offset=8
+%12 = map float32[8] %10 %11 op=add
+output %12
+)");
+  CHECK(Has(After("split_heads", "generic", (attention + "output %seen").c_str()), "n=8 k=64"));
+}
+
 TEST_CASE("a depthwise convolution stays a node, and its filter's gradient comes in parts") {
   const std::string after = After("choose_convolutions", "generic", R"(
 %x = input float32[1048576] slot=0 aligned

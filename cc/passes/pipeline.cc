@@ -15,6 +15,8 @@ const std::vector<Pass>& Pipeline() {
       {"fuse_attention", FuseAttention},
       {"merge_products", MergeProducts},
       {"merge_sums", MergeSums},
+      {"turn_scores", TurnScores},
+      {"split_heads", SplitHeads},
       {"stream_products", StreamProducts},
       {"pad_products", PadProducts},
       {"batch_products", BatchProducts},

@@ -10,6 +10,7 @@
 #include "cc/ir/ir.h"
 #include "cc/passes/passes.h"
 #include "cc/passes/stream/cutter.h"
+#include "cc/passes/stream/thin.h"
 #include "cc/schedule/occupancy.h"
 #include "cc/schedule/product/problem.h"
 #include "cc/schedule/stream/formula.h"
@@ -20,28 +21,11 @@ namespace {
 
 using ir::Node;
 
-// Up to the first, reading the weights takes longer than multiplying. Up to the second, matrix
-// units are quicker, but only if the weights needn't be converted for them.
-constexpr int64_t kFewRows = 4, kMostRows = 16, kLongestWithManyRows = 1 << 17;
-// What every work-group may compute before it starts: the instructions for its stages and rows,
-// and the weights of an earlier product.
-constexpr int64_t kMostPreparation = 1 << 20, kMostEarlierWeights = 1 << 16;
+// The instructions for its stages and rows that every work-group may spend before it starts.
+constexpr int64_t kMostPreparation = 1 << 20;
 constexpr int kMostCostOfWeight = 160, kMostCostOfRow = 256;
 
 const ir::ProductNode& SizesOf(const Node* product) { return *product->As<ir::ProductNode>(); }
-
-bool IsThin(const Node* node) {
-  constexpr int64_t kLeastWeights = 256, kManyWeights = 2048, kManyMatrices = 64, kShort = 1024;
-  const auto* sizes = node->As<ir::ProductNode>();
-  if (!sizes || sizes->m > kMostRows || sizes->n == 1 || ir::SizeOf(node->dtype) != 4) return false;
-  // The gradient of a thin filter sums over all pixels. Tiles do that four times as fast.
-  if (sizes->m > kFewRows && sizes->k > kLongestWithManyRows) return false;
-  const Node* rows = node->operands[0];
-  if (sizes->m > 1 && sizes->k > kShort &&
-      (sizes->n < 4 * sizes->m || ir::UnderViews(rows)->size < rows->size))
-    return false;
-  return sizes->k * sizes->n >= (sizes->batch > kManyMatrices ? kManyWeights : kLeastWeights);
-}
 
 class Streamer {
  public:
@@ -83,12 +67,12 @@ class Streamer {
     return joins || needs_statistic;
   }
 
-  bool MayTakeEarlierProduct(const Node* product) const {
-    const Lineage& rows = Of(product->operands[0]);
-    if (!rows.statistic || !rows.producer || !IsThin(rows.producer)) return false;
-    const ir::ProductNode &own = SizesOf(product), &earlier = SizesOf(rows.producer);
-    return earlier.batch == own.batch && earlier.m == own.m && earlier.n == own.k &&
-           std::max(earlier.k, own.n) * own.k * own.m <= kMostEarlierWeights;
+  Cutter::Options OptionsForWeights() const {
+    // The checks of all weights' groups can share one launch, which among many streams costs less
+    // than each waiting for its own.
+    constexpr size_t kManyStreams = 8;
+    return {target_.may_use_tables && columns_.size() >= kManyStreams,
+            target_.chip.has_denormals && target_.family->has_quick_denormals};
   }
 
   // Weights that many products read, as in an unrolled loop, are better computed once.
@@ -103,9 +87,9 @@ class Streamer {
     for (Reach weights : {Reach::kExpressions, Reach::kViews}) {
       if (weights > Reach::kViews && HasManyReaders(product->operands[1])) continue;
       for (Reach rows : {Reach::kProduct, Reach::kStatistics, Reach::kViews}) {
-        if (rows == Reach::kProduct && !MayTakeEarlierProduct(product)) continue;
+        if (rows == Reach::kProduct && EarlierProducts(product, lineages_).empty()) continue;
         if (rows == Reach::kStatistics && lineage.follows && !lineage.is_past_stored) continue;
-        Cutter cutter(lineages_, rows, weights);
+        Cutter cutter(lineages_, rows, weights, OptionsForWeights());
         const Node* formula = cutter.Cut(end);
         if (!formula || !KeepsProductsInside(cutter, end)) continue;
         const int64_t columns = columns_.at(product->operands[0]) / Of(end).products.size();
@@ -136,8 +120,11 @@ class Streamer {
       }
     }
     const ir::Nodes& operands = cutter.operands();
-    return std::none_of(operands.begin(), operands.end(),
-                        [&](const Node* operand) { return taken.count(Of(operand).producer); });
+    return std::none_of(operands.begin(), operands.end(), [&](const Node* operand) {
+      // A check of groups is newer than the lineages.
+      return static_cast<size_t>(operand->id) < lineages_.size() &&
+             taken.count(Of(operand).producer);
+    });
   }
 
   bool IsFeasible(const ir::StreamNode& stream) const {
@@ -198,9 +185,8 @@ class Streamer {
 }  // namespace
 
 ir::Nodes StreamProducts(const ir::Nodes& roots, const Target& target) {
-  if (!target.is_gpu() || !target.tiling.empty()) return roots;
+  if (!MayHaveStreams(roots, target)) return roots;
   const ir::Users users(roots);
-  if (std::none_of(users.ancestors().begin(), users.ancestors().end(), IsThin)) return roots;
   return ir::Substitute(roots, Streamer(users, target).Run());
 }
 

@@ -32,6 +32,7 @@ struct DeviceInfo {
   bool has_fp64 = false;
   bool has_subgroups = false;
   bool has_exact_division = false;  // Can round float division and square roots correctly.
+  bool has_denormals = false;       // Of float.
 };
 
 }  // namespace tf_opencl::runtime

@@ -95,8 +95,9 @@ DeviceInfo Describe(cl_device_id device, const std::string& platform) {
   info.has_fp64 = HasExtension(info, "cl_khr_fp64");
   info.has_subgroups =
       HasExtension(info, "cl_khr_subgroups") || HasExtension(info, "cl_intel_subgroups");
-  info.has_exact_division = Get<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) &
-                            CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+  const auto floats = Get<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
+  info.has_exact_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+  info.has_denormals = floats & CL_FP_DENORM;
   return info;
 }
 

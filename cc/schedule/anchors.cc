@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "cc/ir/graph.h"
 #include "cc/ir/list.h"
@@ -114,6 +115,15 @@ void AddRead(std::vector<Read>& reads, const Read& read) {
   if (std::none_of(reads.begin(), reads.end(), same)) reads.push_back(read);
 }
 
+// The terms that a stream leaves for each head count as one, since storing their sum takes a
+// launch.
+size_t CountReads(const Expression& expression) {
+  std::set<const Node*> streams;
+  return std::count_if(expression.reads.begin(), expression.reads.end(), [&](const Read& read) {
+    return !read.source->As<ir::StreamNode>() || streams.insert(read.source).second;
+  });
+}
+
 int64_t StreamedBytes(const Node* node, const Expression& expression) {
   int64_t bytes = 0;
   for (const Read& read : expression.reads) {
@@ -141,7 +151,7 @@ bool IsWorthAnchoring(const Node* node, const Expression& expression, const Dema
   const bool is_expanded = node->As<ir::ViewNode>() && Expands(node, 0);
   if (expression.depth > kMaxDepth && !is_expanded) return true;
   if (node->As<ir::ViewNode>() || node->As<ir::IotaNode>()) return false;
-  if (expression.cost > kMaxCost || expression.reads.size() > kMaxReads) return true;
+  if (expression.cost > kMaxCost || CountReads(expression) > kMaxReads) return true;
   // Among a stencil's loads, a function such as swish costs far more than a trip through memory.
   if (demand.feeds_stencil && expression.cost > kCheap / 2) return true;
   if (demand.shared) {

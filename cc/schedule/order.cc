@@ -12,7 +12,6 @@ namespace {
 constexpr int64_t kSmallBytes = 1 << 20;
 // A kernel isn't run ahead of its time if that takes more memory than this.
 constexpr int64_t kMaxEarlyBytes = 16 << 20;
-constexpr size_t kMaxBatch = 4096;
 
 // A list scheduler. The kernel with the longest chain behind it goes first, so side branches such
 // as updates pile up and leave together; but one that frees much memory doesn't wait.
@@ -109,8 +108,9 @@ class Scheduler {
     Batch batch = {first};
     const auto joins = [&](int id) {
       if (id == first) return true;
-      const bool fits = kernels_[first]->batchable && kernels_[id]->body == kernels_[first]->body &&
-                        tasks_[id].allocates <= kMaxEarlyBytes && batch.size() < kMaxBatch;
+      const bool fits = kernels_[id]->body == kernels_[first]->body &&
+                        tasks_[id].allocates <= kMaxEarlyBytes &&
+                        batch.size() < kernels_[first]->most_in_batch;
       if (fits) batch.push_back(id);
       return fits;
     };

@@ -17,11 +17,13 @@ struct TensorUse {
   bool written;
 };
 
+constexpr size_t kMaxBatch = 4096;
+
 // What order and memory need to know of a group's kernel.
 struct Footprint {
   std::vector<TensorUse> tensors;
   int body;  // The same for kernels with the same code.
-  bool batchable;
+  size_t most_in_batch;
 };
 // One for each group. It is empty if the group has nothing to do.
 using Footprints = std::vector<std::optional<Footprint>>;

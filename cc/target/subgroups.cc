@@ -10,7 +10,8 @@ const std::vector<SubgroupDialect>& SubgroupDialects() {
        "cl_nv_device_attribute_query",
        32,
        {"hopper", "ampere"},
-       {".reqntid", ".minnctapersm 1\n.reqntid"},
+       // An edit must find its text, so the first leaves that of the second in a comment.
+       {{".reqntid", ".minnctapersm 1 // ld.global.\n.reqntid"}, {"ld.global.", "ld.global.cs."}},
        /*has_free_broadcasts=*/false,
        "vendor/nvidia_integers"},
       {"vendor/amd_subgroups",
@@ -21,7 +22,7 @@ const std::vector<SubgroupDialect>& SubgroupDialects() {
        "cl_intel_required_subgroup_size",
        64,
        {"gen9", "xe-lp", "xe-lpg", "xe-hpg", "xe2"},
-       /*more_registers=*/{},
+       /*stream_edits=*/{},
        /*has_free_broadcasts=*/true},
       // Here a driver picks the size anew for each kernel, so a probe can't vouch for a large one.
       {"vendor/khronos_subgroups", "cl_khr_subgroup_shuffle", 16, {"mali"}},
@@ -32,8 +33,7 @@ const std::vector<SubgroupDialect>& SubgroupDialects() {
 Subgroups NominalSubgroups(std::string_view family, int lanes) {
   for (const SubgroupDialect& dialect : SubgroupDialects()) {
     if (std::count(dialect.families.begin(), dialect.families.end(), family))
-      return {&dialect, std::min(lanes, dialect.largest_size),
-              !dialect.more_registers.from.empty()};
+      return {&dialect, std::min(lanes, dialect.largest_size), !dialect.stream_edits.empty()};
   }
   return {};
 }

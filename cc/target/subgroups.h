@@ -16,8 +16,9 @@ struct SubgroupDialect {
   std::string_view extension;  // It is tried only on a driver that lists this.
   int largest_size;
   std::vector<std::string_view> families;  // Whose example chips get it.
-  // Makes the driver spend registers on loads in flight, and not save them for more work-groups.
-  BinaryEdit more_registers = {};
+  // For a stream's binary. They make the driver spend registers on loads in flight, and not save
+  // them for more work-groups; and they make what was loaded the first to leave the caches.
+  std::vector<BinaryEdit> stream_edits = {};
   // A multiply takes a factor from a fixed lane at no cost. The file then defines broadcast_word.
   bool has_free_broadcasts = false;
   // A file that replaces some of the prelude's functions, and that builds wherever `file` does.
@@ -32,7 +33,7 @@ const std::vector<SubgroupDialect>& SubgroupDialects();
 struct Subgroups {
   const SubgroupDialect* dialect = nullptr;
   int size = 1;
-  bool takes_edit = false;  // The dialect's `more_registers` works.
+  bool takes_edits = false;  // The dialect's `stream_edits` work.
 };
 
 // What the family's own driver should offer, if a probe agrees.

@@ -50,6 +50,8 @@ struct Target {
   bool allow_matrix_units = true;
   bool allow_tf32 = false;
   bool allow_timings = true;  // Whether what was measured by a clock may decide anything.
+  // Whether many kernels may share a launch. In a loop, its table would be uploaded in each step.
+  bool may_use_tables = true;
   std::optional<bool> winograd, fused_attention;  // By default, wherever they pay.
   // The name of a tiling to give every product or chain that it suits, for the tuner and probes.
   std::string tiling;

@@ -1,5 +1,6 @@
 """Products of few rows against the CPU. The checks want a GPU's kernels."""
 
+import os
 import random
 
 import keras
@@ -52,7 +53,10 @@ def check_norm_product_and_residual(rows=1, k=192, n=200, transposed=False):
 
     w = normal(*((n, k) if transposed else (k, n)), seed=1) / k**0.5
     arrays = normal(rows, k) + 3, w, normal(n, seed=2), normal(rows, n, seed=3)
-    assert launches_of(block, *arrays, case=(rows, k, n, transposed)) == ["stream"]
+    names = launches_of(block, *arrays, case=(rows, k, n, transposed))
+    # Small work-groups fill a device only by splitting k, which adds a kernel on either side.
+    may_split = "KERNEL_GROUP_SIZE" in os.environ
+    assert names == ["stream"] or (may_split and "stream" in names), (rows, k, n, names)
 
 
 def check_shapes():
@@ -79,6 +83,25 @@ def check_gate():
     assert launches_of(gated, normal(2, 96), *weights) == ["stream"]
     # The gate's product is wanted for itself, so the two can't be one formula.
     launches_of(lambda x, g, u: [x @ g, (x @ g) * (x @ u)], normal(2, 96), *weights)
+
+
+def check_siblings():
+    """Products with the same rows share a launch, in a loop too, and keep their own scalars."""
+
+    def project(x, a, b, c, *weights):
+        return [normalized(x) @ w * scale for w, scale in zip(weights, [a, b, c], strict=True)]
+
+    def repeat(x, *weights):
+        def step(i, x):
+            q, k, v = (normalized(x) @ w for w in weights)
+            return i + 1, q + tf.concat([k, v], -1)
+
+        return tf.while_loop(lambda i, _: i < 40, step, (0, x))[1]
+
+    weights = [normal(512, n, seed=seed) / 64 for seed, n in enumerate([512, 256, 256])]
+    scalars = np.float32([2, -3, 5])
+    assert launches_of(project, normal(1, 512), *scalars, *weights).count("stream") == 1
+    assert launches_of(repeat, normal(1, 512), *weights, tolerance=1e-3).count("stream") <= 41
 
 
 def check_results_that_move():
@@ -115,6 +138,41 @@ def check_attention(keys=77, launches=1):
     assert launches_of(attend, *arrays, np.float32(keys - 9)) == ["stream"] * launches
 
 
+def check_projection_after_attention(heads=3, width=200, dtype="float32"):
+    """The next stream adds up the heads' terms, so that two launches do all."""
+
+    def layer(x, query, keys, values, out, bias, up):
+        weights = tf.nn.softmax(tf.einsum("bqhd,bkhd->bhqk", query, keys) / 8)
+        seen = tf.einsum("bhqk,bkhd->bqhd", weights, values)
+        x += tf.einsum("bqhd,hdm->bqm", seen, out) + bias
+        return x + normalized(x) @ up
+
+    shapes = [(1, 1, width), (1, 1, heads, 64), *[(1, 37, heads, 64)] * 2]
+    shapes += [(heads, 64, width), (width,), (width, width)]
+    arrays = [normal(*shape, dtype=dtype, seed=seed) for seed, shape in enumerate(shapes)]
+    names = launches_of(layer, *arrays, tolerance=TOLERANCES[dtype], case=(heads, width, dtype))
+    assert names == ["stream"] * 2, names
+
+
+def check_projections_after_attention():
+    for case in (2, 33), (12, 768), (16, 1024, "bfloat16"):
+        check_projection_after_attention(*case)
+
+
+def check_keras_attention():
+    """Its scores are the keys times the query."""
+    with tf.device(REFERENCE):
+        layer = keras.layers.MultiHeadAttention(4, 32)
+        layer.build((None, 1, 96), (None, 40, 96))
+
+    def attend(query, keys, values, mask):
+        return layer._compute_attention(query, keys, values, mask > -1)[0]
+
+    for batch in 1, 3:
+        arrays = normal(batch, 1, 4, 32), *normal(2, batch, 40, 4, 32, seed=1), normal(batch, 1, 40)
+        assert launches_of(attend, *arrays) == ["stream"]
+
+
 def check_attention_to_many_keys():
     check_attention(keys=2050, launches=2)
 
@@ -149,6 +207,26 @@ def check_quantized_layers():
     check_quantized_layer(shuffled=True)
 
 
+def check_int4_at_any_magnitude():
+    """The quick way through denormals must notice the rows that it can't take."""
+    layer = keras.layers.Dense(96, use_bias=False)
+    layer.build((None, 400))
+    layer.set_weights([normal(400, 96, seed=1)])
+    layer.quantize("int4")
+    with tf.device(REFERENCE):
+        exact = layer(np.eye(400, dtype=np.float32)).numpy().astype(np.float64)
+    call = tf.function(layer)
+    rows = [normal(1, 400) * np.float32(2.0**power) for power in (-110, -70, -64, 0, 20, 27, 100)]
+    rows += [np.where(np.arange(400) % 64 < 40, 0, rows[3])]
+    for special in np.inf, np.nan, 1e30:
+        rows += [np.where(np.arange(400) == 130, np.float32(special), rows[3])]
+    for x in [*rows, 0 * rows[3]]:
+        with np.errstate(invalid="ignore"):
+            want = (x[0, :, None] * exact).sum(0)
+        scale = abs(np.nan_to_num(want, posinf=0, neginf=0)).max()
+        np.testing.assert_allclose(call(x).numpy()[0], want, 0, TOLERANCES["float32"] * scale)
+
+
 def check_quantized_embeddings():
     """The table also serves as the last product's weights, in the other layout."""
     if not hasattr(keras.layers, "ReversibleEmbedding"):
@@ -177,6 +255,9 @@ def check_decoder(mode=None, dtype="float32"):
         with tf.device(device):
             keras.utils.set_random_seed(0)
             model = Decoder(shape, dtype, mode)
+            if mode == "int4":  # One of many checks of the groups fails.
+                groups = model.blocks[1].key.g_idx
+                groups.assign(np.roll(groups.numpy(), 5))
             variables = model.weights_read_whole() + model.embedding.weights
             weights = weights or [variable.numpy() for variable in variables]
             for variable, value in zip(variables, weights, strict=True):
@@ -190,7 +271,8 @@ def check_decoder(mode=None, dtype="float32"):
     for got, want in zip(results[1], results[0], strict=True):
         assert_close(got, want, tolerance, (mode, dtype))
     streams = sum(row.count for row in profile.rows("kernel") if row.kernel == "stream")
-    assert streams == 5 * shape.depth + 1 and profile.launches <= streams + 6, profile.table()
+    assert streams == (5 if mode else 4) * shape.depth + 1, profile.table()
+    assert profile.launches <= streams + 6, profile.table()
 
 
 def check_decoders():
@@ -271,5 +353,6 @@ def check_random_products(first, count):
 def check_quickly(_runtime=None):
     check_norm_product_and_residual()
     check_attention()
+    check_projection_after_attention()
     check_quantized_layer()
     check_random_products(0, 2)

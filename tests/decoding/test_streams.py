@@ -14,6 +14,9 @@ SLOW_CHECKS = [
     checks.check_shapes,
     checks.check_long_k,
     checks.check_gate,
+    checks.check_siblings,
+    checks.check_projections_after_attention,
+    checks.check_keras_attention,
     checks.check_attention_to_many_keys,
     checks.check_results_that_move,
     checks.check_quantized_layers,
@@ -30,6 +33,10 @@ def test_one_launch_takes_a_norm_a_softmax_or_packed_weights():
 @pytest.mark.parametrize("check", SLOW_CHECKS)
 def test_streams(check):
     processes.run(check, **AS_A_GPU)
+
+
+def test_int4_through_denormals():
+    processes.run(checks.check_int4_at_any_magnitude, TF_OPENCL_TARGET="ampere")
 
 
 @pytest.mark.slow

@@ -20,7 +20,7 @@ StreamFrame::StreamFrame(KernelWriter& kernel)
     writer.Add(Definition{{kIndex, name}, writer.Spell(value)});
     return space.Variable(name, count);
   };
-  if (layout.has_fixed_sizes) kernel.FixSizes();
+  if (layout.has_fixed_sizes && !layout.has_siblings) kernel.FixSizes();
   writer.LoadWords();
   writer.Add(Definition{{kInt, "id"}, "item_id()"});
   const int64_t planes = sizes.parts * sizes.batch;

@@ -39,8 +39,10 @@ class StreamWriter {
     const int64_t groups = frame_.sizes.parts * frame_.sizes.batch * layout_.tiles;
     KernelCode code =
         kernel_.Finish("stream", writer_.Take(), {groups, layout_.group_size, layout_.local_bytes});
+    code.may_bundle = true;
+    if (layout_.has_fixed_sizes) code.sizes_to_fix = kernel_.sizes();
     const Subgroups& subgroups = kernel_.target().subgroups;
-    if (subgroups.takes_edit) code.body.binary_edits = {subgroups.dialect->more_registers};
+    if (subgroups.takes_edits) code.body.binary_edits = subgroups.dialect->stream_edits;
     return code;
   }
 
@@ -92,9 +94,8 @@ class StreamWriter {
       const bool is_own = &pass == &own_;
       if (!is_own && (pass.nodes[0]->As<ir::ReduceNode>() || pass.sizes().n > pass.tile()))
         continue;
-      TileWriter& tile =
-          only_tiles_.try_emplace(&pass, frame_, pass, is_own ? frame_.tile : "0").first->second;
-      if (pass.loads_early) tile.LoadEarly();
+      only_tiles_.try_emplace(&pass, frame_, pass, is_own ? frame_.tile : "0")
+          .first->second.LoadEarly();
     }
   }
 

@@ -5,10 +5,21 @@
 #include "cc/base/arithmetic.h"
 #include "cc/base/strings.h"
 #include "cc/codegen/spelling.h"
+#include "cc/ir/ir.h"
 
 namespace tf_opencl::compiler {
+namespace {
 
 using ir::Node;
+
+// Between these, a sum of lifted rows times denormals is finite, and has all its digits.
+constexpr double kLeastExtent = 0x1p32 / kLift, kMostExtent = 0x1p127 / kLift;
+
+std::string SpellFloat(double value) {
+  return SpellLiteral(ir::Literal(value, ir::DType::kFloat32).node());
+}
+
+}  // namespace
 
 TileWriter::TileWriter(StreamFrame& frame, const StreamPass& pass, const std::string& tile)
     : frame_(frame),
@@ -83,6 +94,13 @@ void TileWriter::LoadBlock(const Index& k, const ExpressionWriter::Loader& loade
   writer_.DivertLoads(nullptr);
 }
 
+void TileWriter::LoadEarly() {
+  for (const GuessedGroups& guess : guesses_) {
+    if (!HasStage(guess.choice)) writer_.Element(guess.choice->operands[0], 0);
+  }
+  if (pass_.loads_early) LoadAhead(begin_);
+}
+
 void TileWriter::LoadAhead(const std::string& block) {
   const std::string own = writer_.Let(kIndex, block);
   writer_.Open(If{StrCat(own, " < ", end_)});
@@ -98,6 +116,15 @@ void TileWriter::LoadAhead(const std::string& block) {
   writer_.Close();
 }
 
+bool TileWriter::IsShared(const Node* node, const Index& k, int depth) {
+  for (int column = 0; column < pass_.width; ++column) {
+    for (int i = 1; i < depth; ++i) {
+      if (Weight(node, k + i, column) != Weight(node, k, column)) return false;
+    }
+  }
+  return true;
+}
+
 int TileWriter::SharedFactor(const Node* product, const Index& k, int depth) {
   const Node* weights = product->operands[1];
   // Other products must round each weight, and more rows would need too many registers.
@@ -106,42 +133,70 @@ int TileWriter::SharedFactor(const Node* product, const Index& k, int depth) {
     return -1;
   }
   for (int side = 0; side < 2; ++side) {
-    const Node* factor = weights->operands[side];
-    bool is_shared = true;
-    for (int column = 0; column < pass_.width; ++column) {
-      for (int i = 1; i < depth && is_shared; ++i)
-        is_shared = Weight(factor, k + i, column) == Weight(factor, k, column);
-    }
-    if (is_shared) return side;
+    if (IsShared(weights->operands[side], k, depth)) return side;
   }
   return -1;
 }
 
-void TileWriter::AddBlock(const Index& k, int depth) {
+void TileWriter::AddProduct(const std::string& sum, const std::string& a, const std::string& b) {
   // Signed overflow is undefined.
   const char* cast = ir::IsInteger(pass_.nodes[0]->dtype) ? "(uint)" : "";
-  const auto add = [&](const std::string& sum, const std::string& a, const std::string& b) {
-    writer_.Add(Assignment{sum, StrCat(sum, " + ", cast, a, " * ", b)});
-  };
+  writer_.Add(Assignment{sum, StrCat(sum, " + ", cast, a, " * ", b)});
+}
+
+TileWriter::Names TileWriter::SumCodes(const DenormalCodes& codes, const Index& k, int depth) {
+  Names sums(pass_.width);
+  for (std::string& sum : sums) sum = frame_.NewVariable(ir::DType::kFloat32, "0");
+  std::string total = "0", extent = extent_;
+  for (int i = 0; i < depth; ++i) {
+    const std::string factor = Factor(0, k, i, depth);
+    total = writer_.Let(kFloat, StrCat(total, " + ", factor));
+    extent = writer_.Let(kFloat, StrCat(extent, " + fabs(", factor, ")"));
+    const std::string lifted = writer_.Let(kFloat, StrCat(factor, " * ", SpellFloat(kLift)));
+    for (int column = 0; column < pass_.width; ++column)
+      AddProduct(sums[column], lifted, Weight(codes.denormals, k + i, column));
+  }
+  writer_.Add(Assignment{extent_, extent});
+  for (int column = 0; column < pass_.width; ++column) {
+    writer_.Add(
+        Assignment{sums[column], StrCat(sums[column], " * ", Weight(codes.unit, k, column), " - ",
+                                        total, " * ", Weight(codes.bias, k, column))});
+  }
+  return sums;
+}
+
+TileWriter::Names TileWriter::SumColumns(const Node* weights, const Index& k, int depth) {
+  const std::optional<DenormalCodes> codes = AsDenormalCodes(weights);
+  if (codes && IsShared(codes->unit, k, depth) && IsShared(codes->bias, k, depth))
+    return SumCodes(*codes, k, depth);
+  Names sums(pass_.width);
+  for (std::string& sum : sums) sum = frame_.NewVariable(ir::DType::kFloat32, "0");
+  AddRows(sums.data(), weights, k, depth);
+  return sums;
+}
+
+void TileWriter::AddRows(const std::string* sums, const Node* weights, const Index& k, int depth) {
+  for (int i = 0; i < depth; ++i) {
+    for (int row = 0; row < sizes_.m; ++row) {
+      const std::string factor = Factor(row, k, i, depth);
+      for (int column = 0; column < pass_.width; ++column)
+        AddProduct(sums[row * pass_.width + column], factor, Weight(weights, k + i, column));
+    }
+  }
+}
+
+void TileWriter::AddBlock(const Index& k, int depth) {
   const std::string* sums = sums_.data();
   for (const Node* product : pass_.nodes) {
     const Node* weights = product->operands[1];
-    const int shared = SharedFactor(product, k, depth);
-    Names own(sums, sums + sizes_.m * pass_.width);
-    if (shared >= 0) {
-      for (std::string& sum : own) sum = frame_.NewVariable(product->dtype, "0");
+    if (const int shared = SharedFactor(product, k, depth); shared < 0) {
+      AddRows(sums, weights, k, depth);
+    } else {
+      const Names unscaled = SumColumns(weights->operands[1 - shared], k, depth);
+      for (int column = 0; column < pass_.width; ++column)
+        AddProduct(sums[column], unscaled[column], Weight(weights->operands[shared], k, column));
     }
-    const Node* varying = shared < 0 ? weights : weights->operands[1 - shared];
-    for (int i = 0; i < depth; ++i) {
-      for (int row = 0; row < sizes_.m; ++row) {
-        const std::string factor = Factor(row, k, i, depth);
-        for (int column = 0; column < pass_.width; ++column)
-          add(own[row * pass_.width + column], factor, Weight(varying, k + i, column));
-      }
-    }
-    for (int column = 0; shared >= 0 && column < pass_.width; ++column)
-      add(sums[column], own[column], Weight(weights->operands[shared], k, column));
-    sums += own.size();
+    sums += sizes_.m * pass_.width;
   }
 }
 
@@ -177,12 +232,17 @@ void TileWriter::Write(const std::string& rows, const TeamSums::Deliver& deliver
     AddBlocks();
   } else {
     const std::string all_hold = writer_.Let(kBool, StrJoin(guesses_hold, " && "));
+    extent_ = frame_.NewVariable(ir::DType::kFloat32, "0");
     writer_.Open(If{all_hold});
     AddBlocks();
     writer_.Close();
-    // Each k may have a scale of its own.
+    // Each k may have a scale of its own. Or the rows were such that lifting them overflowed, or
+    // left too few digits.
     TakeGroups(/*as_guessed=*/false);
-    writer_.Open(If{"!" + all_hold});
+    writer_.Open(If{StrCat("!", all_hold, " || !(", extent_, " == 0 || (", extent_, " > ",
+                           SpellFloat(kLeastExtent), " && ", extent_, " < ",
+                           SpellFloat(kMostExtent), "))")});
+    for (const std::string& sum : sums_) writer_.Add(Assignment{sum, "0"});
     const Index first = StartOf(frame_.Repeat(begin_, end_, team_size));
     const std::string i = frame_.Repeat("0", StrCat(pass_.depth), "1");
     AddBlock(first + frame_.space.Variable(i, pass_.depth), 1);

@@ -15,8 +15,9 @@ class TileWriter {
  public:
   TileWriter(StreamFrame& frame, const StreamPass& pass, const std::string& tile);
 
-  // Starts to load the first weights, so that they arrive while the stages are computed.
-  void LoadEarly() { LoadAhead(begin_); }
+  // Starts to load what should arrive while the stages are computed: an earlier kernel's check of
+  // the groups, and as a rule the first weights.
+  void LoadEarly();
   // Delivers each total with its line, which counts the rows of all products, and its column in the
   // tile. `rows` is in local memory, or empty.
   void Write(const std::string& rows, const TeamSums::Deliver& deliver);
@@ -36,9 +37,15 @@ class TileWriter {
   void LoadBlock(const Index& k, const ExpressionWriter::Loader& loader);
   // Into ahead_, if the work-item has a block of that number.
   void LoadAhead(const std::string& block);
-  // Which of the two factors of a weight is the same down each column of a block, as a group's
-  // scale is; or -1.
+  // Whether a part of the weights is the same down each column of a block, as a group's scale is.
+  bool IsShared(const ir::Node* node, const Index& k, int depth);
+  // Which of the two factors of a weight is; or -1.
   int SharedFactor(const ir::Node* product, const Index& k, int depth);
+  void AddProduct(const std::string& sum, const std::string& a, const std::string& b);
+  // One row times a block of `weights`.
+  Names SumCodes(const DenormalCodes& codes, const Index& k, int depth);
+  Names SumColumns(const ir::Node* weights, const Index& k, int depth);
+  void AddRows(const std::string* sums, const ir::Node* weights, const Index& k, int depth);
   void AddBlock(const Index& k, int depth);
   void AddBlocks();
 
@@ -51,8 +58,9 @@ class TileWriter {
   std::vector<Index> columns_;
   std::string begin_, end_;  // Of the work-item's blocks, between which it strides by its team.
   std::string rows_;
-  Names sums_;   // For each product, row and column.
-  Names ahead_;  // What has been loaded for the next block.
+  std::string extent_;  // The sum of the magnitudes of all that was lifted.
+  Names sums_;          // For each product, row and column.
+  Names ahead_;         // What has been loaded for the next block.
 };
 
 }  // namespace tf_opencl::compiler

@@ -5,6 +5,7 @@
 #include "cc/ir/ir.h"
 #include "cc/passes/stream/dequantize.h"
 #include "cc/passes/stream/groups.h"
+#include "cc/passes/stream/thin.h"
 #include "cc/schedule/stream/formula.h"
 
 namespace tf_opencl::compiler {
@@ -18,8 +19,7 @@ constexpr size_t kMostNodes = 512, kMostOperands = 24;
 
 const Node* Cutter::Cut(const Node* end) {
   products_ = lineages_[end->id].products;
-  if (rows_ == Reach::kProduct)
-    earlier_product_ = lineages_[products_[0]->operands[0]->id].producer;
+  if (rows_ == Reach::kProduct) earlier_products_ = EarlierProducts(products_[0], lineages_);
   // What follows the products may need the rows' statistics, as to undo their quantisation.
   const Node* formula = Take(end, std::clamp(rows_, Reach::kExpressions, Reach::kStatistics));
   return taken_.size() > kMostNodes || operands_.size() > kMostOperands ? nullptr : formula;
@@ -40,8 +40,10 @@ const Node* Cutter::Copy(const Node* node, Reach reach) {
   if (node->As<ir::IotaNode>()) return node;
   if (taken_.size() > kMostNodes || !Includes(node, reach)) return Operand(node);
   taken_.insert(node);
-  if (node->As<ir::ProductNode>())
-    return CopyProduct(node, node == earlier_product_ ? Reach::kExpressions : rows_);
+  if (node->As<ir::ProductNode>()) {
+    const bool is_first = !earlier_products_.empty() && node == earlier_products_[0];
+    return CopyProduct(node, is_first ? Reach::kExpressions : rows_);
+  }
   ir::Nodes operands;
   for (const Node* operand : node->operands) {
     const bool repeats = node->As<ir::ViewNode>() && operand->size < node->size;
@@ -55,12 +57,20 @@ const Node* Cutter::CopyProduct(const Node* product, Reach rows) {
     return ir::AddNode(product->detail, product->dtype, product->size, {a, b});
   };
   const Node *a = Take(product->operands[0], rows), *b = Take(product->operands[1], weights_);
-  if (!ir::IsInteger(b->dtype) && ir::SizeOf(WeightsOf(with(a, b)).source->dtype) == 1) {
-    a = ir::Widen({a, {a->size}}).node();
-    b = Dequantize(b);
-  }
   const ir::ProductNode& sizes = *product->As<ir::ProductNode>();
-  return with(a, sizes.batch == 1 ? WithGuessedGroups(b, sizes.k) : b);
+  if (const Weights weights = WeightsOf(with(a, b));
+      !ir::IsInteger(b->dtype) && ir::SizeOf(weights.source->dtype) == 1) {
+    // Only such a kernel takes blocks with one scale and zero point for each column.
+    const bool has_blocks = weights.has_groups && !weights.along_k && sizes.m * sizes.batch == 1;
+    a = ir::Widen({a, {a->size}}).node();
+    b = Dequantize(b, has_blocks && options_.has_denormals);
+  }
+  const auto check = [&](const Node* placeholder, int64_t groups) {
+    if (!options_.checks_apart) return DiffersFromEvenGroups(placeholder, groups);
+    const Node* tensor = operands_[placeholder->As<ir::PlaceholderNode>()->number];
+    return Operand(DiffersFromEvenGroups(tensor, groups));
+  };
+  return with(a, sizes.batch == 1 ? WithGuessedGroups(b, sizes.k, check) : b);
 }
 
 const Node* Cutter::Operand(const Node* node) {
@@ -75,7 +85,8 @@ bool Cutter::Includes(const Node* node, Reach reach) const {
   if (std::find_first_of(followed.begin(), followed.end(), products_.begin(), products_.end()) !=
       followed.end())
     return true;
-  if (reach == Reach::kProduct && lineage.follows && lineage.producer == earlier_product_)
+  if (reach == Reach::kProduct && lineage.follows &&
+      std::count(earlier_products_.begin(), earlier_products_.end(), lineage.producer))
     return true;
   if (IsStatistic(node)) return reach >= Reach::kStatistics;
   if (!IsExpression(node) || lineage.is_stored) return false;

@@ -17,13 +17,18 @@ enum class Reach {
   kViews,        // And widening casts.
   kExpressions,  // Up to what is stored anyway.
   kStatistics,
-  kProduct,  // One that comes before the rows, as the scores do in attention.
+  kProduct,  // Those that come before the rows, as the scores do in attention.
 };
 
 class Cutter {
  public:
-  Cutter(const std::vector<Lineage>& lineages, Reach rows, Reach weights)
-      : lineages_(lineages), rows_(rows), weights_(weights) {}
+  struct Options {
+    bool checks_apart;   // The check of quantised weights' groups is an operand, and not a stage.
+    bool has_denormals;  // Their codes may be read as such.
+  };
+
+  Cutter(const std::vector<Lineage>& lineages, Reach rows, Reach weights, Options options)
+      : lineages_(lineages), rows_(rows), weights_(weights), options_(options) {}
 
   // The formula for `end`, which is a product or follows those of its lineage. Null if it would be
   // too long.
@@ -43,8 +48,8 @@ class Cutter {
 
   const std::vector<Lineage>& lineages_;
   const Reach rows_, weights_;
-  ir::Nodes products_, operands_;
-  const ir::Node* earlier_product_ = nullptr;
+  const Options options_;
+  ir::Nodes products_, earlier_products_, operands_;
   std::map<std::pair<const ir::Node*, Reach>, const ir::Node*> copies_;
   std::set<const ir::Node*> taken_;
 };

@@ -8,8 +8,9 @@
 namespace tf_opencl::compiler {
 
 // `weights` are float32 or of a half type. The result is float32, and is not rounded to a half type
-// on the way, which would cost more than all the rest.
-const ir::Node* Dequantize(const ir::Node* weights);
+// on the way, which would cost more than all the rest. If `through_denormals`, those with a zero
+// point become DenormalCodes.
+const ir::Node* Dequantize(const ir::Node* weights, bool through_denormals);
 
 }  // namespace tf_opencl::compiler
 

@@ -9,10 +9,25 @@
 
 namespace tf_opencl::compiler {
 
+namespace {
+
 using ir::Node;
 using ir::Value;
 
-const Node* WithGuessedGroups(const Node* weights, int64_t k) {
+Value EvenGroups(const Node* like, int64_t groups) {
+  const Value numbers = Cast(ir::Iota({groups, 1}, 0), like->dtype);
+  const Value all = BroadcastTo(numbers, {groups, EvenGroupSize(like->size, groups)});
+  return SliceAxis(Flatten(all), 0, 0, like->size);
+}
+
+}  // namespace
+
+const Node* DiffersFromEvenGroups(const Node* tensor, int64_t groups) {
+  const Value differs = Value(tensor, {tensor->size}) != EvenGroups(tensor, groups);
+  return Max(Cast(differs, ir::DType::kInt32), {0}).node();
+}
+
+const Node* WithGuessedGroups(const Node* weights, int64_t k, const GroupCheck& check) {
   std::map<const Node*, const Node*> choices;
   for (const Node* node : ir::Ancestors({weights})) {
     const auto* gather = node->As<ir::GatherNode>();
@@ -21,11 +36,8 @@ const Node* WithGuessedGroups(const Node* weights, int64_t k) {
     for (const Node* picker : ir::Ancestors({node->operands[1]})) {
       if (!picker->As<ir::PlaceholderNode>() || picker->size != k || ir::SizeOf(picker->dtype) != 4)
         continue;
-      const Value real(picker, {k}), numbers = Cast(ir::Iota({groups, 1}, 0), picker->dtype);
-      const Value guess =
-          SliceAxis(Flatten(BroadcastTo(numbers, {groups, EvenGroupSize(k, groups)})), 0, 0, k);
-      const Value misses = Max(Cast(real != guess, ir::DType::kInt32), {0});
-      choices.emplace(picker, Select(misses == 0, guess, real).node());
+      const Value differs(check(picker, groups), {}), real(picker, {k});
+      choices.emplace(picker, Select(differs == 0, EvenGroups(picker, groups), real).node());
     }
   }
   return ir::Rebuild({weights}, [&](const Node* node) {

@@ -9,6 +9,7 @@
 #include "cc/base/arithmetic.h"
 #include "cc/base/strings.h"
 #include "cc/ir/graph.h"
+#include "cc/ir/ir.h"
 #include "cc/ir/views.h"
 #include "cc/schedule/index.h"
 
@@ -18,11 +19,6 @@ namespace {
 using ir::Node;
 
 bool IsStage(const Node* node) { return node->As<ir::ReduceNode>() || node->As<ir::ProductNode>(); }
-
-bool HasStage(const Node* node) {
-  const ir::Nodes ancestors = ir::Ancestors({node});
-  return std::any_of(ancestors.begin(), ancestors.end(), IsStage);
-}
 
 // Follows one element of a formula down to the largest tensor in it.
 class Tracer {
@@ -134,6 +130,11 @@ ir::Nodes StagesOf(const Node* formula) {
   return stages;
 }
 
+bool HasStage(const Node* node) {
+  const ir::Nodes ancestors = ir::Ancestors({node});
+  return std::any_of(ancestors.begin(), ancestors.end(), IsStage);
+}
+
 bool IsPlain(const Node* node) {
   while (node->As<ir::ViewNode>() ||
          (node->Is(ir::MapOp::kCast) && node->bytes() > node->operands[0]->bytes())) {
@@ -155,6 +156,17 @@ ir::Nodes SourcesBesideStages(const Node* node) {
 int64_t EvenGroupSize(int64_t k, int64_t groups) {
   const int64_t least = CeilDiv(k, groups), round = NextPowerOfTwo(least);
   return CeilDiv(k, round) == groups ? round : least;
+}
+
+std::optional<DenormalCodes> AsDenormalCodes(const Node* weights) {
+  if (!weights->Is(ir::MapOp::kSub) || !weights->operands[0]->Is(ir::MapOp::kMul))
+    return std::nullopt;
+  const Node *lifted = weights->operands[0]->operands[0], *unit = weights->operands[0]->operands[1];
+  if (!lifted->Is(ir::MapOp::kMul) || !lifted->operands[0]->Is(ir::MapOp::kBitcast))
+    return std::nullopt;
+  if (ir::UnderViews(lifted->operands[1]) != ir::Literal(kLift, ir::DType::kFloat32).node())
+    return std::nullopt;
+  return DenormalCodes{lifted->operands[0], unit, weights->operands[1]};
 }
 
 Weights WeightsOf(const Node* product) {
@@ -181,8 +193,8 @@ Weights WeightsOf(const Node* product) {
   for (const Node* node : ancestors) {
     found.maps += node->As<ir::MapNode>() && 2 * node->size >= weights->size;
     found.has_groups |= node->As<ir::GatherNode>() && node->operands[1]->size % sizes.k == 0;
-    if (node->Is(ir::MapOp::kSelect) && HasStage(node->operands[0]) &&
-        ir::UnderViews(node->operands[0])->size == 1) {
+    if (node->Is(ir::MapOp::kSelect) && ir::UnderViews(node->operands[0])->size == 1 &&
+        node->size == sizes.k && node->operands[2]->As<ir::PlaceholderNode>()) {
       const int64_t groups = ir::UnderViews(node->operands[1])->size;
       found.guesses.push_back({node, EvenGroupSize(sizes.k, groups)});
     }

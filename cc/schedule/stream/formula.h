@@ -19,6 +19,7 @@ ir::Nodes ProductsOf(const ir::Node* formula);
 // Operands first.
 ir::Nodes StagesOf(const ir::Node* formula);
 
+bool HasStage(const ir::Node* node);
 // Whether `node` only rearranges and widens one stored tensor.
 bool IsPlain(const ir::Node* node);
 
@@ -26,14 +27,23 @@ bool IsPlain(const ir::Node* node);
 ir::Nodes SourcesBesideStages(const ir::Node* node);
 
 // The groups of quantised weights, as a select between even groups and the real ones. Its condition
-// is a stage's finding that the two are the same. A kernel that knows so needs no index to load a
-// scale, and loads one for a whole block.
+// is the finding, by a stage or an earlier kernel, that the two are the same. A kernel that knows
+// so needs no index to load a scale, and loads one for a whole block.
 struct GuessedGroups {
   const ir::Node* choice;
   int64_t size;  // Of a group.
 };
 // A power of two if one gives that many groups, as it does when the last is cut short.
 int64_t EvenGroupSize(int64_t k, int64_t groups);
+
+// Weights of the form `denormals * kLift * unit - bias`, where masking a code gives its denormal.
+// Where unit and bias are the same down a block, a kernel lifts the rows instead, and applies the
+// rest to the block's sum. A weight then takes two instructions.
+struct DenormalCodes {
+  const ir::Node *denormals, *unit, *bias;
+};
+constexpr double kLift = 0x1p100;
+std::optional<DenormalCodes> AsDenormalCodes(const ir::Node* weights);
 
 // How the largest tensor in a product's weights lies in memory.
 struct Weights {

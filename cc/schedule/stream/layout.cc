@@ -42,9 +42,10 @@ struct Room {
   int block;        // Weights in the unrolled code.
 };
 
-// `columns` are those of all the work-groups that will run together; 0 for a stage.
-StreamPass ProductPass(const ir::Nodes& products, int64_t columns, int group_size,
-                       const Target& target) {
+// `columns` are those of all the work-groups that will run together; 0 for a stage. If they must
+// first compute a product, no core should get two of them.
+StreamPass ProductPass(const ir::Nodes& products, int64_t columns, bool follows_product,
+                       int group_size, const Target& target) {
   const ir::ProductNode& sizes = *products[0]->As<ir::ProductNode>();
   const Weights weights = WeightsOf(products[0]);
   const Room room(products, weights, target);
@@ -65,6 +66,9 @@ StreamPass ProductPass(const ir::Nodes& products, int64_t columns, int group_siz
     const int64_t groups = CeilDiv(columns, tile) * sizes.batch * sizes.parts;
     return columns == 0 || FillsDevice(groups, target);
   };
+  const auto crowds = [&] {
+    return follows_product && CeilDiv(columns, pass.tile()) * sizes.batch > target.chip.cores;
+  };
   const auto has_room_for = [&](int depth, int width) {
     return width <= room.columns && depth <= most_depth && depth * width <= room.block &&
            depth * width * weights.bits <= room.loaded_bits;
@@ -80,8 +84,8 @@ StreamPass ProductPass(const ir::Nodes& products, int64_t columns, int group_siz
            pass.tile() < widest && fills_with(2 * pass.tile())) {
       pass.width *= 2;
     }
-    while (teams.size > target.family->lanes && pass.tile() < widest &&
-           fills_with(2 * pass.tile())) {
+    while (teams.size > 1 && pass.tile() < widest &&
+           (crowds() || (teams.size > target.family->lanes && fills_with(2 * pass.tile())))) {
       widen();
     }
     return pass;
@@ -93,7 +97,7 @@ StreamPass ProductPass(const ir::Nodes& products, int64_t columns, int group_siz
   }
   while (teams.size > 1 && pass.tile() < widest &&
          (pass.tile() * weights.bits < kLeastRunBits / (weights.bits == 4 ? 2 : 1) ||
-          teams.size >= 2 * k ||
+          teams.size >= 2 * k || crowds() ||
           (pass.tile() * weights.bits < kMostRunBits && fills_with(2 * pass.tile())))) {
     widen();
   }
@@ -131,9 +135,12 @@ StreamLayout LayOutFor(const ir::StreamNode& stream, int group_size, const Targe
       pass.row_pitch = RoundUp(product->k + product->k / pass.depth * pass.gap(), 4);
       pass.rows_at = take(product->m * pass.row_pitch);
     }
-    // Teams within one subgroup need none, but that is the writer's business.
+    // A sum for each team in each subgroup. Teams within one need none, but that is the writer's
+    // business.
     const int64_t sums = pass.nodes.size() * (product ? product->m : 1) * pass.width;
-    layout.scratch_size = std::clamp<int64_t>(sums * group_size / target.subgroups.size,
+    const int subgroup = target.subgroups.size;
+    const int teams = pass.teams.are_runs ? 1 : std::clamp(pass.teams.across, 1, subgroup);
+    layout.scratch_size = std::clamp<int64_t>(sums * teams * group_size / subgroup,
                                               std::max<int64_t>(layout.scratch_size, group_size),
                                               std::max(StreamLayout::kMostScratch, group_size));
     layout.passes.push_back(std::move(pass));
@@ -141,16 +148,20 @@ StreamLayout LayOutFor(const ir::StreamNode& stream, int group_size, const Targe
 
   for (const ir::Node* stage : StagesOf(stream.formula)) {
     add(stage->As<ir::ReduceNode>() ? StreamPass{{stage}}
-                                    : ProductPass({stage}, 0, group_size, target),
+                                    : ProductPass({stage}, 0, false, group_size, target),
         stage->size / sizes.batch);
   }
-  const StreamPass last = ProductPass(products, stream.columns, group_size, target);
+  const bool follows_product =
+      std::any_of(layout.passes.begin(), layout.passes.end(),
+                  [](const StreamPass& pass) { return pass.nodes[0]->As<ir::ProductNode>(); });
+  const StreamPass last =
+      ProductPass(products, stream.columns, follows_product, group_size, target);
   add(last, products.size() * sizes.m * last.tile());
   layout.tiles = CeilDiv(sizes.n, last.tile());
   // Unpacking bytes leaves no time to compute addresses, and such weights seldom change their
-  // shape. But streams with the same rows must have one program, to share a launch.
-  layout.has_fixed_sizes =
-      stream.columns == sizes.n && sizes.batch == 1 && WeightsOf(products[0]).bits <= 8;
+  // shape.
+  layout.has_fixed_sizes = sizes.batch == 1 && WeightsOf(products[0]).bits <= 8;
+  layout.has_siblings = stream.columns != sizes.n;
   layout.scratch_at = take(layout.scratch_size);
   // Coarsely, since the size is a part of the program.
   layout.local_bytes = RoundUp(4 * words, std::min<int64_t>(NextPowerOfTwo(4 * words), 8 << 10));
