@@ -71,13 +71,18 @@ def check(function, inputs, expected, choose=best_of_each_form):
         np.testing.assert_array_equal(result, expected, err_msg=name)
 
 
+def product_of(case, inputs, dtype):
+    wide = (x.astype(dtype) for x in inputs)
+    a, b = (x.swapaxes(1, 2) if way == "T" else x for x, way in zip(wide, case.layout, strict=True))
+    return a @ b
+
+
 def check_matmul(case, dtype, choose=best_of_each_form):
     if dtype == "float64" and not _native.devices()[0].has_fp64:
         pytest.skip("the device has no float64")
     inputs = random_inputs(case.input_shapes(), dtype)
-    wide = (x.astype(np.float64) for x in inputs)
-    a, b = (x.swapaxes(1, 2) if way == "T" else x for x, way in zip(wide, case.layout, strict=True))
-    expected = (a @ b).astype(np.int64).astype(np.float32 if "float16" in dtype else dtype)
+    exact = product_of(case, inputs, np.float64).astype(np.int64)
+    expected = exact.astype(np.float32 if "float16" in dtype else dtype)
     check(lambda *operands: case.record(operands, dtype), inputs, expected, choose)
 
 
@@ -120,11 +125,9 @@ def test_types(dtype):
 def test_large_operands_with_odd_rows(layout, batch, dtype):
     case = MatMul(1027, 1029, 1025, layout, batch)
     inputs = random_inputs(case.input_shapes(), dtype)
-    wide = (x.astype(np.float32) for x in inputs)
-    a, b = (x.swapaxes(1, 2) if way == "T" else x for x, way in zip(wide, layout, strict=True))
     program = record(lambda *x: case.record(x, dtype).cast(dtype), inputs).compile(0, True)
     result = run(program, inputs, (batch, case.m, case.n), dtype)
-    np.testing.assert_array_equal(result, (a @ b).astype(dtype))
+    np.testing.assert_array_equal(result, product_of(case, inputs, np.float32).astype(dtype))
 
 
 def persistent(names):
@@ -159,9 +162,7 @@ def test_epilogues_of_persistent_work_groups(layout, n, dtype, terms):
 
     factors = random_inputs(case.input_shapes(), dtype)
     others = random_inputs([(n,), (1, 328, n)], "float32")
-    wide = (x.astype(np.float32) for x in factors)
-    a, b = (x.swapaxes(1, 2) if way == "T" else x for x, way in zip(wide, layout, strict=True))
-    expected = finish(a @ b, *others).astype(np.float16)
+    expected = finish(product_of(case, factors, np.float32), *others).astype(np.float16)
     check(layer, factors + others, expected, lambda names: persistent(each_tile(names)))
 
 

@@ -5,6 +5,7 @@
 #include "cc/base/strings.h"
 #include "cc/codegen/kernel_sources.h"
 #include "cc/codegen/statement.h"
+#include "cc/ir/element.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -22,8 +23,9 @@ void DefineBundle(const std::vector<const KernelCode*>& jobs, Statements& statem
     };
     if (std::any_of(jobs.begin(), jobs.end(), may_differ)) {
       StrAppend(takes, "TAKE_WORD(", word, ") ");
-    } else if (first.sizes_to_fix.count(word)) {
-      StrAppend(fixes, "p.word[", word, "] = ", first.sizes_to_fix.at(word), "u; ");
+    } else if (std::count(first.sizes_to_fix.begin(), first.sizes_to_fix.end(), word)) {
+      const int64_t size = ir::DecodeInt(&first.params[at], ir::DType::kUint32);
+      StrAppend(fixes, "p.word[", word, "] = ", size, "u; ");
     }
   }
   statements.insert(statements.end(), {Macro{"JOBS", StrCat(jobs.size())},

@@ -4,7 +4,6 @@
 #define TF_OPENCL_CC_CODEGEN_KERNEL_CODE_H_
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -35,7 +34,7 @@ struct KernelCode {
   // Whether a few of them should do so without a table, which costs two trips to memory.
   bool may_bundle = false;
   // Words of `params`, by number, that a bundle spells out where all its jobs agree on them.
-  std::map<int, uint32_t> sizes_to_fix;
+  std::vector<size_t> sizes_to_fix;
 };
 
 // The program of kernels/direct.cl or bundle.cl. It takes a slab for each tensor, the common slabs,

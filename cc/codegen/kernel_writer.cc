@@ -67,7 +67,7 @@ std::string KernelWriter::Size(int64_t value) {
 
 std::string KernelWriter::Word(uint32_t value) {
   if (has_fixed_sizes_) return StrCat(value, "u");
-  sizes_[words_.size()] = value;
+  size_words_.push_back(words_.size());
   return PassWord(value);
 }
 

@@ -4,7 +4,6 @@
 #define TF_OPENCL_CC_CODEGEN_KERNEL_WRITER_H_
 
 #include <cstdint>
-#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -47,8 +46,8 @@ class KernelWriter {
   std::string Long(uint64_t value);
   // From now on those are literals. That saves instructions, but each shape is then a program.
   void FixSizes() { has_fixed_sizes_ = true; }
-  // Those that were passed instead, by the number of their word.
-  const std::map<int, uint32_t>& sizes() const { return sizes_; }
+  // The numbers of the words in which they were passed instead.
+  const std::vector<size_t>& size_words() const { return size_words_; }
   // numerator / divisor, where the argument `divisor` holds `value`.
   std::string Quotient(const std::string& numerator, const std::string& divisor, int64_t value);
   // An argument that holds the bits of a scalar constant or host input of up to 8 bytes.
@@ -83,7 +82,7 @@ class KernelWriter {
   std::vector<TensorUse> tensors_;
   std::vector<uint64_t> longs_;
   std::vector<uint32_t> words_;
-  std::map<int, uint32_t> sizes_;
+  std::vector<size_t> size_words_;
   // Their positions count from the start of `longs_` or `words_` until Finish.
   std::vector<KernelCode::HostScalar> host_scalars_;
   std::set<std::string> included_;

@@ -21,7 +21,7 @@ int ChooseLanes(const KernelWriter& kernel, int64_t run) {
   // The next kernel waits for this one, which is soonest done if it is spread thinly.
   const Target& target = kernel.target();
   const bool is_spread = !group.head && target.is_gpu() && group.size <= target.parallelism;
-  if (kernel.graph().is_repeated && is_spread) return 1;
+  if (kernel.target().is_repeated && is_spread) return 1;
 
   int cost = 0, widest = 1;
   for (const ir::Node* member : group.members) {

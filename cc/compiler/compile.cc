@@ -66,7 +66,7 @@ Footprints FootprintsOf(const Kernels& kernels, const Target& target) {
     std::optional<Footprint>& footprint = footprints.emplace_back();
     if (!code) continue;
     const int body = bodies.try_emplace(code->body.text, bodies.size()).first->second;
-    const bool takes_table = code->batchable && target.may_use_tables;
+    const bool takes_table = code->batchable && !target.is_repeated;
     footprint = {code->tensors, body, takes_table ? kMaxBatch : MostInBundle(*code, target)};
   }
   return footprints;

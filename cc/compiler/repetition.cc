@@ -24,7 +24,6 @@ ir::Computation StepOf(const Node* node, const FusedGraph& graph) {
     return ir::AddNode(ir::InputNode{0, true, true}, part->dtype, 1);
   });
   ir::Computation step;
-  step.is_repeated = true;
   for (size_t i = 0; i < roots.size(); ++i) {
     if (i >= loop.next.size()) {
       // Such a row may lie at an odd address, where only an element-wise store can be trusted.
@@ -52,7 +51,7 @@ std::shared_ptr<const Repetition> CompileRepetition(const FusedGraph& graph, con
   const auto repetition = std::make_shared<Repetition>();
   repetition->steps = loop.steps;
   Target in_loop = target;
-  in_loop.may_use_tables = false;
+  in_loop.is_repeated = true;
   repetition->body = Compile(StepOf(node, graph), 1 + node->operands.size(), in_loop, observer);
 
   code.batchable = false;

@@ -18,9 +18,7 @@ constexpr int64_t kSide = 64, kBytes = 4 * kSide * kSide;
 // Multiplies a row of ones by matrices of 2, 3 and 4, with the seven tensors dealt out over so many
 // slabs. Returns the number of launches.
 int64_t LaunchesWith(int slab_count) {
-  std::vector<std::string> skipped;
-  auto owned = std::make_unique<runtime::Context>(
-      runtime::ChooseDevices(runtime::FindDevices(skipped), std::nullopt, skipped).at(0));
+  auto owned = std::make_unique<runtime::Context>(runtime::testing::FirstDevice());
   runtime::Context& context = *owned;
   runtime::Device device(std::move(owned));
   std::deque<runtime::Slab> slabs;

@@ -19,8 +19,6 @@ struct Computation {
   // Each is written to a buffer of its own.
   Nodes outputs;
   std::vector<Update> updates;
-  // It is a step of a loop, so a launch counts for more than a program that others could share.
-  bool is_repeated = false;
 
   Nodes Roots() const {
     Nodes roots = outputs;

@@ -42,12 +42,7 @@ Value SumOverHeads(const Node* product, int64_t heads) {
   return sum;
 }
 
-}  // namespace
-
-ir::Nodes SplitHeads(const ir::Nodes& roots, const Target& target) {
-  if (!MayHaveStreams(roots, target)) return roots;
-  const ir::Users users(roots);
-  const std::vector<Lineage> lineages = TraceLineages(users);
+ir::Substitutions SumsOverHeads(const ir::Users& users, const std::vector<Lineage>& lineages) {
   ir::Substitutions sums;
   for (const Node* node : users.ancestors()) {
     const Node* attention = IsThin(node) ? AttentionBefore(node, users, lineages) : nullptr;
@@ -55,7 +50,13 @@ ir::Nodes SplitHeads(const ir::Nodes& roots, const Target& target) {
     ir::Graph::Current().ResumeOp(node->origin);
     sums[node] = SumOverHeads(node, attention->As<ir::ProductNode>()->batch).node();
   }
-  return ir::Substitute(roots, sums);
+  return sums;
+}
+
+}  // namespace
+
+ir::Nodes SplitHeads(const ir::Nodes& roots, const Target& target) {
+  return SubstituteForStreams(roots, target, SumsOverHeads);
 }
 
 }  // namespace tf_opencl::compiler

@@ -29,8 +29,8 @@ const ir::ProductNode& SizesOf(const Node* product) { return *product->As<ir::Pr
 
 class Streamer {
  public:
-  Streamer(const ir::Users& users, const Target& target)
-      : users_(users), target_(target), lineages_(TraceLineages(users)) {
+  Streamer(const ir::Users& users, const std::vector<Lineage>& lineages, const Target& target)
+      : users_(users), target_(target), lineages_(lineages) {
     for (const Node* node : users.ancestors()) {
       if (IsThin(node)) columns_[node->operands[0]] += SizesOf(node).n;
     }
@@ -71,7 +71,7 @@ class Streamer {
     // The checks of all weights' groups can share one launch, which among many streams costs less
     // than each waiting for its own.
     constexpr size_t kManyStreams = 8;
-    return {target_.may_use_tables && columns_.size() >= kManyStreams,
+    return {!target_.is_repeated && columns_.size() >= kManyStreams,
             target_.chip.has_denormals && target_.family->has_quick_denormals};
   }
 
@@ -177,7 +177,7 @@ class Streamer {
 
   const ir::Users& users_;
   const Target& target_;
-  const std::vector<Lineage> lineages_;
+  const std::vector<Lineage>& lineages_;
   std::map<const Node*, int64_t> columns_;  // By the rows.
   std::set<const Node*> taken_;
 };
@@ -185,9 +185,9 @@ class Streamer {
 }  // namespace
 
 ir::Nodes StreamProducts(const ir::Nodes& roots, const Target& target) {
-  if (!MayHaveStreams(roots, target)) return roots;
-  const ir::Users users(roots);
-  return ir::Substitute(roots, Streamer(users, target).Run());
+  return SubstituteForStreams(roots, target, [&](const auto& users, const auto& lineages) {
+    return Streamer(users, lineages, target).Run();
+  });
 }
 
 }  // namespace tf_opencl::compiler

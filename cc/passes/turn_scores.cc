@@ -27,12 +27,7 @@ const Node* AsRow(const Node* node) {
                      {node->operands[1], ir::SwapAxes(keys, 1, 2).node()});
 }
 
-}  // namespace
-
-ir::Nodes TurnScores(const ir::Nodes& roots, const Target& target) {
-  if (!MayHaveStreams(roots, target)) return roots;
-  const ir::Users users(roots);
-  const std::vector<Lineage> lineages = TraceLineages(users);
+ir::Substitutions ScoresAsRows(const ir::Users& users, const std::vector<Lineage>& lineages) {
   ir::Substitutions rows;
   for (const Node* node : users.ancestors()) {
     if (!IsThin(node)) continue;
@@ -40,7 +35,13 @@ ir::Nodes TurnScores(const ir::Nodes& roots, const Target& target) {
     const Node* row = lineage.statistic && lineage.producer ? AsRow(lineage.producer) : nullptr;
     if (row && FitsAsScores(row, node)) rows[lineage.producer] = row;
   }
-  return ir::Substitute(roots, rows);
+  return rows;
+}
+
+}  // namespace
+
+ir::Nodes TurnScores(const ir::Nodes& roots, const Target& target) {
+  return SubstituteForStreams(roots, target, ScoresAsRows);
 }
 
 }  // namespace tf_opencl::compiler

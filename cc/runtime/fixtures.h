@@ -35,10 +35,14 @@ inline bool Throws(Code code, std::string_view piece, const std::function<void()
   return false;
 }
 
+inline FoundDevice FirstDevice() {
+  std::vector<std::string> skipped;
+  return ChooseDevices(FindDevices(skipped), std::nullopt, skipped).at(0);
+}
+
 // The first device, with a context of its own and as `disguise` describes it.
 inline std::unique_ptr<Device> NewDevice(const std::function<void(DeviceInfo&)>& disguise = {}) {
-  std::vector<std::string> skipped;
-  FoundDevice found = ChooseDevices(FindDevices(skipped), std::nullopt, skipped).at(0);
+  FoundDevice found = FirstDevice();
   if (disguise) disguise(found.info);
   return std::make_unique<Device>(std::make_unique<Context>(std::move(found)));
 }

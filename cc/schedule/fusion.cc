@@ -44,15 +44,10 @@ bool OpensGroup(const Node* anchor) {
   return MultipliesOrConvolves(anchor) || anchor->HasResults() || ir::IsAssembled(anchor);
 }
 
-bool HasSiblings(const Node* node) {
-  const ir::StreamNode& stream = *node->As<ir::StreamNode>();
-  return stream.columns > ProductsOf(stream.formula)[0]->As<ir::ProductNode>()->n;
-}
-
 class Fuser {
  public:
   Fuser(const ir::Computation& computation, const Target& target)
-      : target_(target), graph_{Anchors(computation.Roots()), computation.is_repeated} {
+      : target_(target), graph_{Anchors(computation.Roots())} {
     for (const auto& update : computation.updates) new_values_.insert(update.value);
     for (const Node* anchor : graph_.anchors.list()) Place(anchor);
     for (const Node* root : computation.Roots()) needed_.insert(root);
@@ -138,7 +133,7 @@ class Fuser {
         savings[siblings.rbegin()[i]] += bytes;
       }
     }
-    for (size_t i = 1; graph_.is_repeated && i <= std::min(graph_.groups.size(), kSiblingsTried);
+    for (size_t i = 1; target_.is_repeated && i <= std::min(graph_.groups.size(), kSiblingsTried);
          ++i)
       savings.try_emplace(graph_.groups.size() - i, 0);
     int best = -1;
@@ -155,7 +150,8 @@ class Fuser {
         return reduce->parts > 1 && reduce->parts == PartsInEpilogue(anchor, group.head, target_);
       const bool is_stream = group.HeadAs<ir::StreamNode>();
       // A copy would keep a stream from sharing its launch with those that have none.
-      if (is_stream && anchor->As<ir::CopyNode>() && HasSiblings(group.head)) return false;
+      if (is_stream && anchor->As<ir::CopyNode>() && HasSiblings(*group.HeadAs<ir::StreamNode>()))
+        return false;
       // Updates do better in one launch for all variables than in each product's epilogue.
       return (is_stream || HasEpilogue(group.head)) && anchor->size == group.size &&
              !new_values_.count(anchor);

@@ -74,7 +74,6 @@ struct FusedGraph {
   }
 
   Anchors anchors;
-  bool is_repeated = false;  // As in ir::Computation.
   std::vector<Group> groups = {};
   std::unordered_map<const ir::Node*, Home> homes = {};
 };

@@ -50,8 +50,9 @@ struct Target {
   bool allow_matrix_units = true;
   bool allow_tf32 = false;
   bool allow_timings = true;  // Whether what was measured by a clock may decide anything.
-  // Whether many kernels may share a launch. In a loop, its table would be uploaded in each step.
-  bool may_use_tables = true;
+  // The computation is a step of a loop. A launch then counts for more than a program that others
+  // could share, and none has a table, which would be uploaded in each step.
+  bool is_repeated = false;
   std::optional<bool> winograd, fused_attention;  // By default, wherever they pay.
   // The name of a tiling to give every product or chain that it suits, for the tuner and probes.
   std::string tiling;

@@ -1,6 +1,7 @@
 #include "cc/codegen/stream/frame.h"
 
 #include "cc/base/strings.h"
+#include "cc/schedule/stream/formula.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -20,7 +21,8 @@ StreamFrame::StreamFrame(KernelWriter& kernel)
     writer.Add(Definition{{kIndex, name}, writer.Spell(value)});
     return space.Variable(name, count);
   };
-  if (layout.has_fixed_sizes && !layout.has_siblings) kernel.FixSizes();
+  if (layout.has_fixed_sizes && !HasSiblings(*kernel.group().HeadAs<ir::StreamNode>()))
+    kernel.FixSizes();
   writer.LoadWords();
   writer.Add(Definition{{kInt, "id"}, "item_id()"});
   const int64_t planes = sizes.parts * sizes.batch;

@@ -40,7 +40,7 @@ class StreamWriter {
     KernelCode code =
         kernel_.Finish("stream", writer_.Take(), {groups, layout_.group_size, layout_.local_bytes});
     code.may_bundle = true;
-    if (layout_.has_fixed_sizes) code.sizes_to_fix = kernel_.sizes();
+    if (layout_.has_fixed_sizes) code.sizes_to_fix = kernel_.size_words();
     const Subgroups& subgroups = kernel_.target().subgroups;
     if (subgroups.takes_edits) code.body.binary_edits = subgroups.dialect->stream_edits;
     return code;

@@ -144,9 +144,8 @@ void TileWriter::AddProduct(const std::string& sum, const std::string& a, const 
   writer_.Add(Assignment{sum, StrCat(sum, " + ", cast, a, " * ", b)});
 }
 
-TileWriter::Names TileWriter::SumCodes(const DenormalCodes& codes, const Index& k, int depth) {
-  Names sums(pass_.width);
-  for (std::string& sum : sums) sum = frame_.NewVariable(ir::DType::kFloat32, "0");
+void TileWriter::SumCodes(const Names& sums, const DenormalCodes& codes, const Index& k,
+                          int depth) {
   std::string total = "0", extent = extent_;
   for (int i = 0; i < depth; ++i) {
     const std::string factor = Factor(0, k, i, depth);
@@ -162,16 +161,19 @@ TileWriter::Names TileWriter::SumCodes(const DenormalCodes& codes, const Index& 
         Assignment{sums[column], StrCat(sums[column], " * ", Weight(codes.unit, k, column), " - ",
                                         total, " * ", Weight(codes.bias, k, column))});
   }
-  return sums;
 }
 
 TileWriter::Names TileWriter::SumColumns(const Node* weights, const Index& k, int depth) {
   const std::optional<DenormalCodes> codes = AsDenormalCodes(weights);
-  if (codes && IsShared(codes->unit, k, depth) && IsShared(codes->bias, k, depth))
-    return SumCodes(*codes, k, depth);
+  const bool takes_codes =
+      codes && IsShared(codes->unit, k, depth) && IsShared(codes->bias, k, depth);
   Names sums(pass_.width);
   for (std::string& sum : sums) sum = frame_.NewVariable(ir::DType::kFloat32, "0");
-  AddRows(sums.data(), weights, k, depth);
+  if (takes_codes) {
+    SumCodes(sums, *codes, k, depth);
+  } else {
+    AddRows(sums.data(), weights, k, depth);
+  }
   return sums;
 }
 

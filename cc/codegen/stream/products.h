@@ -43,8 +43,9 @@ class TileWriter {
   int SharedFactor(const ir::Node* product, const Index& k, int depth);
   void AddProduct(const std::string& sum, const std::string& a, const std::string& b);
   // One row times a block of `weights`.
-  Names SumCodes(const DenormalCodes& codes, const Index& k, int depth);
   Names SumColumns(const ir::Node* weights, const Index& k, int depth);
+  // The same for codes, into `sums` that are zero.
+  void SumCodes(const Names& sums, const DenormalCodes& codes, const Index& k, int depth);
   void AddRows(const std::string* sums, const ir::Node* weights, const Index& k, int depth);
   void AddBlock(const Index& k, int depth);
   void AddBlocks();

@@ -31,10 +31,12 @@ bool IsThin(const Node* node) {
   return sizes->k * sizes->n >= (sizes->batch > kManyMatrices ? kManyWeights : kLeastWeights);
 }
 
-bool MayHaveStreams(const ir::Nodes& roots, const Target& target) {
-  if (!target.is_gpu() || !target.tiling.empty()) return false;
-  const ir::Nodes nodes = ir::Ancestors(roots);
-  return std::any_of(nodes.begin(), nodes.end(), IsThin);
+ir::Nodes SubstituteForStreams(const ir::Nodes& roots, const Target& target,
+                               const FindSubstitutions& find) {
+  if (!target.is_gpu() || !target.tiling.empty()) return roots;
+  const ir::Users users(roots);
+  if (std::none_of(users.ancestors().begin(), users.ancestors().end(), IsThin)) return roots;
+  return ir::Substitute(roots, find(users, TraceLineages(users)));
 }
 
 bool FitsAsScores(const Node* scores, const Node* product) {

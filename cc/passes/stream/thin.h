@@ -3,6 +3,7 @@
 #ifndef TF_OPENCL_CC_PASSES_STREAM_THIN_H_
 #define TF_OPENCL_CC_PASSES_STREAM_THIN_H_
 
+#include <functional>
 #include <vector>
 
 #include "cc/passes/stream/lineage.h"
@@ -15,7 +16,12 @@ namespace tf_opencl::compiler {
 constexpr int64_t kFewRows = 4, kMostRows = 16;
 
 bool IsThin(const ir::Node* node);
-bool MayHaveStreams(const ir::Nodes& roots, const Target& target);
+
+// Makes the substitutions that `find` returns, if the roots can have streams at all.
+using FindSubstitutions =
+    std::function<ir::Substitutions(const ir::Users&, const std::vector<Lineage>&)>;
+ir::Nodes SubstituteForStreams(const ir::Nodes& roots, const Target& target,
+                               const FindSubstitutions& find);
 
 // Whether `scores` has the shape of the rows of `product`, and is small enough to be its stage.
 bool FitsAsScores(const ir::Node* scores, const ir::Node* product);

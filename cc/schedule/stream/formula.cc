@@ -130,6 +130,10 @@ ir::Nodes StagesOf(const Node* formula) {
   return stages;
 }
 
+bool HasSiblings(const ir::StreamNode& stream) {
+  return stream.columns > ProductsOf(stream.formula)[0]->As<ir::ProductNode>()->n;
+}
+
 bool HasStage(const Node* node) {
   const ir::Nodes ancestors = ir::Ancestors({node});
   return std::any_of(ancestors.begin(), ancestors.end(), IsStage);

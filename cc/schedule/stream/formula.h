@@ -19,6 +19,9 @@ ir::Nodes ProductsOf(const ir::Node* formula);
 // Operands first.
 ir::Nodes StagesOf(const ir::Node* formula);
 
+// Whether other streams have its rows. To share a launch, they must all have one body.
+bool HasSiblings(const ir::StreamNode& stream);
+
 bool HasStage(const ir::Node* node);
 // Whether `node` only rearranges and widens one stored tensor.
 bool IsPlain(const ir::Node* node);

@@ -161,7 +161,6 @@ StreamLayout LayOutFor(const ir::StreamNode& stream, int group_size, const Targe
   // Unpacking bytes leaves no time to compute addresses, and such weights seldom change their
   // shape.
   layout.has_fixed_sizes = sizes.batch == 1 && WeightsOf(products[0]).bits <= 8;
-  layout.has_siblings = stream.columns != sizes.n;
   layout.scratch_at = take(layout.scratch_size);
   // Coarsely, since the size is a part of the program.
   layout.local_bytes = RoundUp(4 * words, std::min<int64_t>(NextPowerOfTwo(4 * words), 8 << 10));

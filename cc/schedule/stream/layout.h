@@ -53,7 +53,6 @@ struct StreamLayout {
   int64_t scratch_at, scratch_size;
   int64_t local_bytes;
   bool has_fixed_sizes = false;  // Whether the program is for this shape alone.
-  bool has_siblings = false;     // With the same rows. To share a launch, they must have one body.
 };
 
 StreamLayout LayOut(const ir::StreamNode& stream, const Target& target);
