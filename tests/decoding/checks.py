@@ -54,9 +54,11 @@ def check_norm_product_and_residual(rows=1, k=192, n=200, transposed=False):
     w = normal(*((n, k) if transposed else (k, n)), seed=1) / k**0.5
     arrays = normal(rows, k) + 3, w, normal(n, seed=2), normal(rows, n, seed=3)
     names = launches_of(block, *arrays, case=(rows, k, n, transposed))
-    # Small work-groups fill a device only by splitting k, which adds a kernel on either side.
-    may_split = "KERNEL_GROUP_SIZE" in os.environ
-    assert names == ["stream"] or (may_split and "stream" in names), (rows, k, n, names)
+    # On a small GPU the norm may get a kernel of its own, and so may the sum of the parts of k.
+    allowed = [["stream"]]
+    if "KERNEL_GROUP_SIZE" in os.environ:
+        allowed += [["reduce", "stream"], ["reduce", "stream", "reduce"]]
+    assert names in allowed, (rows, k, n, names)
 
 
 def check_shapes():
