@@ -24,6 +24,15 @@ struct Problem {
   int64_t count() const { return indices.size(); }
   int64_t width() const { return updates.dim(1); }
 
+  bool Adds() const { return combiner == Combiner::kAdd || combiner == Combiner::kSub; }
+
+  // The columns of a work-item. Finding a run takes longer than adding a short one's elements.
+  int Lanes() const {
+    constexpr int64_t kLeastWidth = 32, kLeastSize = 1 << 16;
+    const bool is_wide = width() >= kLeastWidth && width() % 4 == 0 && updates.size() >= kLeastSize;
+    return is_wide && Adds() && ComputeType(updates.dtype()) == DType::kFloat32 ? 4 : 1;
+  }
+
   // Whether each element of the target can afford to look at every index.
   bool IsSmall() const { return count() <= 512 && rows * width() <= (1 << 20) / count(); }
 
@@ -58,8 +67,9 @@ const char* FunctionFor(Combiner combiner) {
   return kNames[static_cast<int>(combiner)];
 }
 
-Routine ScatterRoutine(const char* entry, const Problem& problem, const Value& indices) {
-  const bool adds = problem.combiner == Combiner::kAdd || problem.combiner == Combiner::kSub;
+Routine ScatterRoutine(const char* entry, const Problem& problem, const Value& indices,
+                       int lanes = 1) {
+  const bool adds = problem.Adds();
   const DType dtype = problem.updates.dtype();
   auto flag = [](bool condition) { return condition ? "1" : "0"; };
   Routine routine;
@@ -72,6 +82,7 @@ Routine ScatterRoutine(const char* entry, const Problem& problem, const Value& i
                      {"JOIN", FunctionFor(adds ? Combiner::kAdd : problem.combiner)},
                      {"KEEPS_LAST", flag(problem.combiner == Combiner::kUpdate)},
                      {"ADDS", flag(adds)},
+                     {"LANES", std::to_string(lanes)},
                      {"FAN", std::to_string(kFan)},
                      {"IS_BOOL", flag(dtype == DType::kBool)},
                      {"IS_FLOAT16", flag(dtype == DType::kFloat16)},
@@ -107,7 +118,7 @@ class Runs {
     for (int64_t span = kFan; problem.AllowsTree() && levels_ < kMostLevels && count > 4 * span;
          span *= kFan) {
       Routine routine = Call("total_nodes", {levels_, span}, count / span);
-      routine.outputs = {{number, {routine.items}}};
+      routine.outputs = {{number, {count / span, problem.width()}}};
       inputs_[3 + levels_++] = Run(routine)[0];
     }
   }
@@ -139,12 +150,12 @@ class Runs {
   }
 
  private:
-  // With an item for each column of `rows` rows.
+  // With items for all columns of `rows` rows.
   Routine Call(const char* entry, const Dims& sizes, int64_t rows) const {
-    Routine routine = ScatterRoutine(entry, problem_, inputs_[0]);
+    Routine routine = ScatterRoutine(entry, problem_, inputs_[0], problem_.Lanes());
     routine.inputs = inputs_;
     routine.sizes = JoinDims({{problem_.width(), problem_.rows}, sizes});
-    routine.items = rows * problem_.width();
+    routine.items = rows * problem_.width() / problem_.Lanes();
     return routine;
   }
 

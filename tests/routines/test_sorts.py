@@ -107,6 +107,21 @@ def test_skewed_segments(count, rows):
     assert_like_the_cpu(tf.math.segment_sum, data, np.sort(np.abs(ids)))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, ml_dtypes.bfloat16])
+@pytest.mark.parametrize(("count", "rows"), [(20_000, 300), (2000, 1500), (2000, 9000)])
+def test_sums_of_wide_rows(count, rows, dtype):
+    ids = skewed(count, rows)
+    data = np.random.default_rng(0).integers(-1, 2, (count, 36)).astype(np.float32)
+    data[np.flatnonzero(ids == ids[0])[-1], [1, 12]] = np.nan, np.inf
+    want = np.zeros((rows, 36), np.float32)
+    np.add.at(want, ids, data)
+    with tf.device(DEVICE):
+        sums = tf.math.unsorted_segment_sum(data.astype(dtype), ids, rows)
+        rest = tf.tensor_scatter_nd_sub(tf.ones_like(sums), ids[:, None], data.astype(dtype))
+    for got, exact in (sums, want), (rest, 1 - want):
+        np.testing.assert_array_equal(np.float32(got), np.float32(exact.astype(dtype)))
+
+
 def test_a_long_segment_is_as_exact_as_the_cpus():
     data = np.random.default_rng(0).standard_normal((40_000, 50), np.float32)
     ids = skewed(40_000, 3)
