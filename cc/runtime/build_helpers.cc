@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -22,6 +21,7 @@
 #include "cc/runtime/compiler_quirks.h"
 #include "cc/runtime/memory_limit.h"
 #include "cc/runtime/opencl.h"
+#include "cc/runtime/threads.h"
 
 namespace tf_opencl::runtime {
 namespace {
@@ -32,11 +32,6 @@ constexpr char kProgram[] = "tf_opencl_builder";
 constexpr int kMostHelpers = 14;
 // A helper's context takes device memory: half a gigabyte on the largest cards.
 constexpr int64_t kDeviceBytesForEach = int64_t{3} << 30;
-
-int Cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
 
 std::string BesideThisLibrary(const char* name) {
   Dl_info library;
@@ -169,7 +164,8 @@ BuildHelpers::Options BuildHelpers::Options::For(const DeviceInfo& device) {
   const Settings& settings = GetSettings();
   // On an integrated GPU, the helpers' compilers and the model share one memory.
   const int64_t memory = device.shares_host_memory ? HostMemory() / 2 : device.global_memory;
-  const int fitting = std::min<int64_t>({kMostHelpers, Cores(), memory / kDeviceBytesForEach});
+  const int fitting =
+      std::min<int64_t>({kMostHelpers, AllowedCores(), memory / kDeviceBytesForEach});
   const int usual = GainsFromBuildHelpers(device) && fitting > 1 ? fitting : 0;
   return {BesideThisLibrary(kProgram), settings.build_processes.value_or(usual),
           settings.cache_dir.empty() ? "" : settings.cache_dir + "/builders"};

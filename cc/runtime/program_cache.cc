@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
-#include <system_error>
 #include <thread>
 #include <unordered_set>
 
@@ -11,6 +10,7 @@
 #include "cc/runtime/context.h"
 #include "cc/runtime/program_builder.h"
 #include "cc/runtime/progress.h"
+#include "cc/runtime/threads.h"
 
 namespace tf_opencl::runtime {
 namespace {
@@ -29,19 +29,6 @@ struct Job {
   const ProgramSource* source;
   Entry* entry;
 };
-
-// Calls `work`, which must not throw, on up to `count` threads, this one among them.
-template <typename Work>
-void RunOnThreads(size_t count, const Work& work) {
-  std::vector<std::thread> threads;
-  try {
-    while (threads.size() + 1 < count) threads.emplace_back(work);
-  } catch (const std::system_error&) {
-    // Those that did start share the work.
-  }
-  work();
-  for (std::thread& thread : threads) thread.join();
-}
 
 }  // namespace
 

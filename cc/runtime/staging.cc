@@ -1,11 +1,11 @@
 #include "cc/runtime/staging.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "cc/base/arithmetic.h"
 #include "cc/runtime/context.h"
+#include "cc/runtime/threads.h"
 
 namespace tf_opencl::runtime {
 namespace {
@@ -55,7 +55,7 @@ void Stage::Pin() {
 const char* Stage::Append(const char* source, int64_t bytes) {
   char* place = data_ + used_;
   used_ += RoundUp(bytes, kCacheLine);
-  std::memcpy(place, source, bytes);
+  CopyOnThreads(place, source, bytes);
   return place;
 }
 

@@ -1,12 +1,12 @@
 #include "cc/runtime/uploader.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "cc/base/arithmetic.h"
 #include "cc/runtime/context.h"
 #include "cc/runtime/driver_quirks.h"
 #include "cc/runtime/slab.h"
+#include "cc/runtime/threads.h"
 
 namespace tf_opencl::runtime {
 namespace {
@@ -38,7 +38,7 @@ void Uploader::WriteInPlace(Buffer destination, const char* source, int64_t byte
             Cl().EnqueueMapBuffer(queue, slab, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION,
                                   destination.offset, bytes, 0, nullptr, nullptr, &status);
         if (status != CL_SUCCESS) return status;
-        std::memcpy(place, source, bytes);
+        CopyOnThreads(static_cast<char*>(place), source, bytes);
         CL_CALL(EnqueueUnmapMemObject, queue, slab, place, 0, nullptr, event);
         return CL_SUCCESS;
       });
