@@ -77,18 +77,9 @@ bool GivesExactProducts(runtime::Device& device, Target target, const Tiling& ti
   return true;
 }
 
-// Some compilers end the process over foreign assembly, so it goes only to those whose binaries
-// the form's edits fit.
-bool TakesEdits(runtime::Device& device, const compiler::Form& form) {
-  const std::string entry = "probe_" + form.name;
-  const ProgramSource empty{StrCat("__kernel void ", entry, "(void) {}"), entry,
-                            form.unit->retargets};
-  return Succeeds([&] { return !device.programs().Build({empty}).empty(); });
-}
-
 int64_t Probe(runtime::Device& device, const Target& target, const compiler::Form& form,
               ir::DType dtype) {
-  if (!form.block() && !TakesEdits(device, form)) return 0;
+  if (!form.block() && !TakesEdits(device, form.name, form.unit->retargets)) return 0;
   // The driver may allow more local memory than it reports.
   for (int64_t limit : {target.family->core_local_memory, target.chip.local_memory}) {
     const std::optional<Tiling> largest = LargestTiling(form, dtype, limit);
@@ -110,8 +101,13 @@ bool Succeeds(const std::function<bool()>& attempt) {
   }
 }
 
-bool MayTry(runtime::Device& device, const compiler::Form& form) {
-  return TakesEdits(device, form);
+bool TakesEdits(runtime::Device& device, const std::string& name,
+                const std::vector<BinaryEdit>& edits) {
+  const std::string entry = "probe_" + name;
+  const ProgramSource copy{StrCat("__kernel __attribute__((reqd_work_group_size(1, 1, 1))) void ",
+                                  entry, "(__global int* x) { x[0] = x[1]; }"),
+                           entry, edits};
+  return !edits.empty() && Succeeds([&] { return !device.programs().Build({copy}).empty(); });
 }
 
 int64_t ProvenLocalBytes(runtime::Device& device, const Target& target, const compiler::Form& form,

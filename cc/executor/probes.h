@@ -5,6 +5,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "cc/runtime/device.h"
 #include "cc/target/target.h"
@@ -20,8 +22,11 @@ bool Succeeds(const std::function<bool()>& attempt);
 int64_t ProvenLocalBytes(runtime::Device& device, const compiler::Target& target,
                          const compiler::Form& form, ir::DType dtype);
 
-// Whether the code of a form without blocks may be given to the device's compiler at all.
-bool MayTry(runtime::Device& device, const compiler::Form& form);
+// Whether there are edits, and the device's binaries fit them. Some compilers end the process over
+// foreign assembly, so a form without blocks goes only to those that take its `retargets`.
+// Programs are known by their text, so other edits need another `name`.
+bool TakesEdits(runtime::Device& device, const std::string& name,
+                const std::vector<BinaryEdit>& edits);
 
 }  // namespace tf_opencl::executor
 

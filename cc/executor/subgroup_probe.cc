@@ -45,14 +45,6 @@ bool ShufflesRightly(runtime::Device& device, const Target& target) {
   return true;
 }
 
-bool TakesEdits(runtime::Device& device, const std::vector<BinaryEdit>& edits) {
-  const ProgramSource copy{
-      "__kernel __attribute__((reqd_work_group_size(1, 1, 1))) void probe_edits(__global int* x) {"
-      " x[0] = x[1]; }",
-      "probe_edits", edits};
-  return !edits.empty() && Succeeds([&] { return !device.programs().Build({copy}).empty(); });
-}
-
 Subgroups Probe(runtime::Device& device, Target target) {
   constexpr int kLeastSize = 4;
   const std::string extensions = StrCat(" ", device.info().extensions, " ");
@@ -62,7 +54,7 @@ Subgroups Probe(runtime::Device& device, Target target) {
     for (int size = largest; size >= kLeastSize; size /= 2) {
       target.subgroups = {&dialect, size};
       if (Succeeds([&] { return ShufflesRightly(device, target); }))
-        return {&dialect, size, TakesEdits(device, dialect.stream_edits)};
+        return {&dialect, size, TakesEdits(device, "streams", dialect.stream_edits)};
     }
   }
   return {};

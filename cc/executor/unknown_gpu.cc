@@ -88,7 +88,8 @@ void AddMatrixForms(runtime::Device& device, Family& family) {
     }
   }
   for (const compiler::Form* form : all) {
-    if (!form->block() && MayTry(device, *form)) family.matrix_forms.push_back(form);
+    if (!form->block() && TakesEdits(device, form->name, form->unit->retargets))
+      family.matrix_forms.push_back(form);
   }
   family.core_local_memory =
       family.matrix_forms.empty() ? device.info().local_memory : MostLocalMemory(device);

@@ -5,8 +5,8 @@
 // Parameters: COLUMN_SUMS, EXIT_UNTIL_EDITED, STAGES, STORE_ROWS, STORE_WIDTH, TALLY_TEAM, TILE_K,
 //   TILE_M, TILE_N, TRANSPOSED, UNITS_READ_LOCAL_MEMORY
 
-#define STAGE_BYTES ((TILE_M + TILE_N) * LINE_BYTES)
-#define B_BYTE (TILE_M * LINE_BYTES)
+#include "product/ring.cl"
+
 #define LOOKAHEAD (STAGES - 1 - MULTIPLIES_IN_FLIGHT)
 #define RESULT_ROWS (TRANSPOSED ? TILE_N : TILE_M)
 #define RESULT_COLUMNS (TRANSPOSED ? TILE_M : TILE_N)
@@ -41,8 +41,7 @@ INLINE void spill_sums(const float* sums, __local float* rows) {
     const uint across = row_at_b(i % BLOCK(1, 0) / 4 * 8 + i % 2);
     const uint offset =
         TRANSPOSED ? across * SUMS_PITCH + down : down * SUMS_PITCH + spilled_column(across);
-    *(__local float2*)(rows + offset) =
-        (float2)(sums[i], sums[i + next]);
+    *(__local float2*)(rows + offset) = (float2)(sums[i], sums[i + next]);
   }
 }
 
@@ -54,19 +53,11 @@ INLINE void store_rows(KERNEL_PARAMETERS, Tile tile, __local float* rows) {
   Tally tally;
   clear_tally(&tally);
 #pragma unroll 1
-  for (uint piece = item_id(); item_id() < workers && piece < row_step * per_row; piece += workers) {
-    const uint row = piece / per_row, column = (workers % per_row ? piece : item_id()) % per_row * STORE_WIDTH;
-    float sums[STORE_ROWS * STORE_WIDTH];
-#pragma unroll
-    for (uint i = 0; i < STORE_ROWS * STORE_WIDTH; i += STORE_WIDTH == 1 ? 1 : 4) {
-      __local const float* from = rows + (row + i / STORE_WIDTH * row_step) * SUMS_PITCH +
-                                  spilled_column(column + i % STORE_WIDTH);
-      if (STORE_WIDTH == 1) {
-        sums[i] = *from;
-      } else {
-        vstore4(*(__local const float4*)from, 0, sums + i);
-      }
-    }
+  for (uint piece = item_id(); item_id() < workers && piece < row_step * per_row;
+       piece += workers) {
+    const uint row = piece / per_row,
+               column = (workers % per_row ? piece : item_id()) % per_row * STORE_WIDTH;
+    READ_SUMS(sums, rows + (row + down * row_step) * SUMS_PITCH + spilled_column(column + across))
     tally_in_tile(KERNEL_ARGUMENTS, tile, row, column, sums, &tally);
   }
 #if COLUMN_SUMS

@@ -5,16 +5,14 @@
 // then one's epilogue overlaps the other's multiplications.
 //
 // Parameters: EXIT_UNTIL_EDITED, GROUPS, MULTIPLY_DESCRIBED, MULTIPLY_REGISTERS, STAGES, SUBTILE_M,
-//   TILES, TILE_K, TILE_M, TILE_N
+//   TILES, TILE_K, TILE_M
 
 #define TEAMS (8 * SUBTILE_M / TILE_M)
 #define BLOCKS (SUBTILE_M / 16)
-#define STAGE_BYTES ((TILE_M + TILE_N) * LINE_BYTES)
-#define B_BYTE (TILE_M * LINE_BYTES)
 // After the ring come two slices, a draft of a tensor map for each operand, and the mbarriers.
-#define SLICE_BYTE(warpgroup) (STAGES * STAGE_BYTES + (warpgroup) * SLICE_BYTES)
-#define DRAFT_BYTE(operand) (SLICE_BYTE(2) + (operand) * MAP_BYTES)
-#define MBARRIER(number) (address_of(memory) + DRAFT_BYTE(2) + (number) * MBARRIER_BYTES)
+#define SLICE_BYTE(warpgroup) (STAGES * STAGE_BYTES + (warpgroup)*SLICE_BYTES)
+#define DRAFT_BYTE(operand) (SLICE_BYTE(2) + (operand)*MAP_BYTES)
+#define MBARRIER(number) (address_of(memory) + DRAFT_BYTE(2) + (number)*MBARRIER_BYTES)
 #define IS_FULL(stage) MBARRIER(stage)
 #define IS_EMPTY(stage) MBARRIER(STAGES + (stage))
 #define HAS_TURN(team) MBARRIER(2 * STAGES + (team))

@@ -3,6 +3,8 @@
 //
 // Parameters: STORE_ROWS, STORE_WIDTH, SUBTILE_M, TILE_N, TRANSPOSED
 
+#include "product/ring.cl"
+
 #define SLICE 64
 #define SLICE_BYTES (SLICE * SLICE * 4)
 #define SLICES (SUBTILE_M / 16 * TILE_N / SLICE)
@@ -58,17 +60,7 @@ INLINE void store_slice(KERNEL_PARAMETERS, Tile tile, uint warp, uint m, uint n,
   for (uint first = 0; first < row_step * per_row; first += 32) {
     const uint row = warp * WARP_ROWS + (first + lane()) / per_row;
     const uint column = (first + lane()) % per_row * STORE_WIDTH;
-    float sums[STORE_ROWS * STORE_WIDTH];
-#pragma unroll
-    for (uint i = 0; i < STORE_ROWS * STORE_WIDTH; i += STORE_WIDTH == 1 ? 1 : 4) {
-      __local const float* from =
-          slice + in_slice(row + i / STORE_WIDTH * row_step, column + i % STORE_WIDTH);
-      if (STORE_WIDTH == 1) {
-        sums[i] = *from;
-      } else {
-        vstore4(*(__local const float4*)from, 0, sums + i);
-      }
-    }
+    READ_SUMS(sums, slice + in_slice(row + down * row_step, column + across))
     store_in_tile(KERNEL_ARGUMENTS, tile, m + row, n + column, sums);
   }
 }
