@@ -46,6 +46,16 @@ TEST_CASE("every family gets its best form, and the same program each time") {
   }
 }
 
+TEST_CASE("a batch of tiny matrices keeps off the matrix units") {
+  const Program program = Compiled(R"(
+%a = input float16[9437184] slot=0 aligned
+%b = input float16[3145728] slot=1 aligned
+%c = product float32[3145728] %a %b batch=16384 m=24 n=8 k=24
+output %c)",
+                                   ExampleTarget(FamilyNamed("hopper")));
+  CHECK(program.sources.at(0).entry == "product_portable");
+}
+
 TEST_CASE("matrix units are used only as far as a probe has proven them") {
   Target target = ExampleTarget(FamilyNamed("hopper"));
   for (const Form* form : {&WgmmaForm(), &TmaForm()})

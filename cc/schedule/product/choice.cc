@@ -139,7 +139,7 @@ Tiling ChooseTiling(Problem problem, const Target& target, bool may_split) {
   for (const std::string& name : {target.tiling, TunedName(problem, target)}) {
     if (const auto named = TilingNamed(name, problem, target, may_split)) return *named;
   }
-  problem.is_strided &= problem.sizes.multiplications() >= kLeastPersistentWork;
+  problem.may_persist &= problem.sizes.multiplications() >= kLeastPersistentWork;
   for (const Rivals& rivals : FormsFor(problem, target)) {
     const std::vector<Tiling> ranked = Rank(rivals, problem, target, may_split);
     if (ranked.empty()) continue;
@@ -154,7 +154,7 @@ Tiling ChooseTiling(Problem problem, const Target& target, bool may_split) {
 int RowsOfColumnSums(Problem problem, const Target& target) {
   constexpr int kLeastCost = 6;
   problem.epilogue_cost = kLeastCost;
-  problem.is_strided = false;  // A persistent form takes no sums, and gains less than they save.
+  problem.may_persist = false;  // A persistent form takes no sums, and gains less than they save.
   const Tiling best = ChooseTiling(problem, target, /*may_split=*/false);
   if (!SumsColumns(*best.form) || problem.sizes.n % 4 != 0) return 0;
   std::vector<Tiling> ranked = Rank({best.form}, problem, target, /*may_split=*/false);

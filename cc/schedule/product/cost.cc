@@ -19,6 +19,26 @@ double LoadFactor(const Problem& problem, const Tiling& tiling, bool is_left) {
   return access.along_k || ir::IsHalf(problem.dtype) ? narrowness : narrowness * turn;
 }
 
+// For 32-bit windows that lie along their rows, as in a filter's gradient, on units that read local
+// memory. The paces were fitted where loading is spread evenly, and hidden.
+double UnevennessOfWindows(const Problem& problem, const Tiling& tiling) {
+  constexpr double kManyPlaces = 1.25, kIdleWarps = 1.15;
+  const int left = tiling.transposed, right = !left;
+  const auto is_window = [&](int side) {
+    return !problem.access[side].along_k && !problem.is_strided[side];
+  };
+  if (!tiling.form->unit || !tiling.form->unit->reads_local_memory ||
+      problem.dtype != ir::DType::kFloat32) {
+    return 1;
+  }
+  // A work-item then locates several pixels in each step, and no other work-group runs meanwhile.
+  if (is_window(left) && tiling.tile_m != NextPowerOfTwo(tiling.tile_m)) return kManyPlaces;
+  if (is_window(right) && tiling.resident == 1) return kManyPlaces;
+  // Only some of the warps have a block of the right operand to turn.
+  const bool is_narrow = !problem.access[right].along_k && tiling.tile_n < tiling.tile_m;
+  return (is_window(left) || is_window(right)) && is_narrow ? kIdleWarps : 1;
+}
+
 // Loads run ahead of the multiplications, and one team's epilogue beside the other's.
 double TimeOfPersistentGroup(const Problem& problem, const Tiling& tiling, const Target& target,
                              int64_t tiles, double depth) {
@@ -77,7 +97,7 @@ double EstimateTime(const Problem& problem, const Tiling& tiling, const Target& 
   const double wait =
       pace.latency / std::max(1, tiling.stages - 1) + pace.alone * step * narrowness;
   const double waiting = CeilDiv(groups, tiling.resident) * (steps * wait + pace.start + stores);
-  return std::hypot(throughput, waiting) + adding;
+  return std::hypot(throughput, waiting) * UnevennessOfWindows(problem, tiling) + adding;
 }
 
 }  // namespace tf_opencl::compiler

@@ -13,10 +13,14 @@ using ir::Node;
 Problem BareProblem(const Node* product, const Target& target) {
   const ir::ProductNode& sizes = *product->As<ir::ProductNode>();
   const ir::DType dtype = product->operands[0]->dtype;
+  // Such a matrix fills a quarter of a unit's smallest tile at most, for one step.
+  constexpr int64_t kTiny = 32;
+  const bool is_tiny = std::max({sizes.m, sizes.n, sizes.k}) <= kTiny;
   return {sizes,
           dtype,
           {},
-          !sizes.in_full_precision && MayUseMatrixUnits(sizes.multiplications(), dtype, target)};
+          !sizes.in_full_precision && !is_tiny &&
+              MayUseMatrixUnits(sizes.multiplications(), dtype, target)};
 }
 
 void NoteOperand(const ProductOperand& operand, int side, bool is_aligned, const Target& target,
@@ -25,7 +29,8 @@ void NoteOperand(const ProductOperand& operand, int side, bool is_aligned, const
   const bool has_vectors = is_aligned && target.PlainForms()[0]->kind != Form::Kind::kCpu;
   const int vector = ir::kVectorAlignment / ir::SizeOf(operand.source()->dtype);
   const Access access = problem.access[side] = operand.FindAccess(has_vectors ? vector : 1);
-  problem.is_strided &= access.width == vector && operand.FindStrides(access);
+  problem.is_strided[side] = operand.FindStrides(access).has_value();
+  problem.may_persist &= problem.is_strided[side] && access.width == vector;
 }
 
 void NoteEpilogue(const FusedGraph& graph, const Group& group, Problem& problem) {

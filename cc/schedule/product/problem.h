@@ -25,8 +25,9 @@ struct Problem {
   int epilogue_cost = 0, epilogue_bytes = 0;
   // If the epilogue sums down the columns, the height that a tile must have.
   int summed_rows = 0;
-  // Whether both operands have `Strides`, and whole vectors.
-  bool is_strided = true;
+  std::array<bool, 2> is_strided = {};  // Whether each operand has `Strides`.
+  // Whether a persistent form may take it. That needs strides and whole vectors.
+  bool may_persist = true;
 };
 
 bool MayUseMatrixUnits(double multiplications, ir::DType dtype, const Target& target);

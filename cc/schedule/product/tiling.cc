@@ -181,7 +181,7 @@ int Sharers(const Tiling& tiling, ir::DType dtype, const Target& target) {
 
 std::vector<Tiling> TilingsOf(const Form& form, const Problem& problem, const Chip& chip) {
   if (problem.summed_rows && !SumsColumns(form)) return {};
-  if (form.is_persistent && !problem.is_strided) return {};
+  if (form.is_persistent && !problem.may_persist) return {};
   if (form.unit) {
     std::vector<Tiling> tilings;
     for (const Tiling& tiling : MatrixTilings(form, problem.dtype, problem.access)) {
