@@ -54,11 +54,11 @@ class Grouped:
     group_features: int = 1
 
     def __post_init__(self):
-        self.groups = self.image[3] // self.depth
+        self.groups = self.image[-1] // self.depth
         self.filter = (*self.taps, self.depth, self.groups * self.group_features)
-        axes = zip(self.image[1:3], self.padding, self.taps, self.strides, strict=True)
+        axes = zip(self.image[1:-1], self.padding, self.taps, self.strides, strict=True)
         sizes = [(size + sum(pads) - taps) // step + 1 for size, pads, taps, step in axes]
-        self.output = (self.image[0], *sizes, self.filter[3])
+        self.output = (self.image[0], *sizes, self.filter[-1])
 
     def shapes(self, direction):
         if direction == "filter":
@@ -67,7 +67,9 @@ class Grouped:
 
     def record(self, direction, a, b):
         before = [pads[0] for pads in self.padding]
-        window = _native.Window(self.image[1:3], self.taps, self.strides, before, self.output[1:3])
+        window = _native.Window(
+            self.image[1:-1], self.taps, self.strides, before, self.output[1:-1]
+        )
         if direction == "forward":
             return a.convolve(b, window)
         gradient = a.input_gradient if direction == "input" else a.filter_gradient
@@ -78,33 +80,35 @@ class Grouped:
         x = np.pad(
             np.zeros(self.image) if direction == "input" else a, [(0, 0), *self.padding, (0, 0)]
         )
-        windows = np.lib.stride_tricks.sliding_window_view(x, self.taps, (1, 2), writeable=True)
-        windows = windows[:, :: self.strides[0], :: self.strides[1]]
+        axes = tuple(range(1, x.ndim - 1))
+        windows = np.lib.stride_tricks.sliding_window_view(x, self.taps, axes, writeable=True)
+        windows = windows[:, *(slice(None, None, step) for step in self.strides)]
 
         def split(x):
-            return x.reshape(*x.shape[:-1], self.groups, -1)
+            return x.reshape(-1, self.groups, x.shape[-1] // self.groups)
 
         y, dw = np.zeros(self.output), np.zeros(self.filter)
-        for i, j in np.ndindex(self.taps):
-            seen = windows[..., i, j]
+        for tap in np.ndindex(self.taps):
+            seen = windows[..., *tap]
             if direction == "forward":
-                y += np.einsum("nyxgd,dgf->nyxgf", split(seen), split(b[i, j])).reshape(y.shape)
+                y += np.einsum("ngd,dgf->ngf", split(seen), split(b[tap])).reshape(y.shape)
             elif direction == "filter":
-                split(dw[i, j])[...] = np.einsum("nyxgd,nyxgf->dgf", split(seen), split(b))
+                split(dw[tap])[...] = np.einsum("ngd,ngf->dgf", split(seen), split(b))
             else:
-                seen += np.einsum("nyxgf,dgf->nyxgd", split(a), split(b[i, j])).reshape(seen.shape)
-        (top, _), (left, _) = self.padding
-        dx = x[:, top : top + self.image[1], left : left + self.image[2]]
+                seen += np.einsum("ngf,dgf->ngd", split(a), split(b[tap])).reshape(seen.shape)
+        inside = zip(self.padding, self.image[1:-1], strict=True)
+        dx = x[:, *(slice(first, first + size) for (first, _), size in inside)]
         return {"forward": y, "input": dx, "filter": dw}[direction]
 
 
-def same(size):
-    return ((size, size),) * 2
+def same(size, axes=2):
+    return ((size, size),) * axes
 
 
 SHAPES = {
     "ragged": (Grouped((3, 13, 11, 6), (3, 3), padding=same(1)), "float32"),
     "strided": (Grouped((2, 14, 16, 8), (3, 3), (2, 2), ((0, 1), (1, 1))), "float16"),
+    "frames": (Grouped((2, 6, 5, 7, 6), (3, 2, 3), (2, 1, 2), same(1, 3)), "float32"),
 }
 RARER_SHAPES = {
     "seven": (Grouped((3, 14, 14, 96), (7, 7), padding=same(3)), "bfloat16"),
@@ -119,6 +123,14 @@ RARER_SHAPES = {
     "groups_of_8": (Grouped((2, 8, 8, 16), (3, 3), (2, 2), same(1), 8, 8), "float32"),
     "uneven_groups": (Grouped((2, 6, 7, 6), (2, 2), (1, 1), same(1), 3, 5), "float32"),
     "large_filter": (Grouped((1, 16, 16, 4), (13, 13), padding=same(6)), "float32"),
+    "long_filter": (Grouped((2, 1, 90, 4), (1, 77), (1, 2), ((0, 0), (38, 38))), "float32"),
+    "lone_channel": (Grouped((2, 11, 12, 1), (5, 5), (2, 1), same(2), 1, 12), "float16"),
+    "video": (Grouped((2, 4, 6, 6, 8), (3, 3, 3), (1, 1, 1), same(1, 3)), "float16"),
+    "skipped_frames": (Grouped((1, 9, 4, 4, 4), (2, 2, 2), (3, 1, 1), same(0, 3), 2, 2), "float32"),
+    "time_alone": (
+        Grouped((2, 7, 3, 5, 6), (5, 1, 1), (2, 1, 1), ((2, 1), (0, 0), (0, 0))),
+        "float32",
+    ),
 }
 
 
@@ -134,7 +146,8 @@ RARER_SHAPES = {
 def test_shapes(case, dtype, direction):
     inputs = integers(case.shapes(direction), dtype)
     (result,), kernels = run(lambda *x: [case.record(direction, *x)], inputs, "stencil")
-    assert "stencil" in kernels
+    # The input's gradient sums over the features, and a group's must be few.
+    assert ("stencil" in kernels) != (direction == "input" and case.group_features > 8)
     expected = case.expected(direction, *inputs)
     np.testing.assert_array_equal(
         result, expected.astype(dtype) if direction == "input" else expected
