@@ -138,7 +138,23 @@ def test_variances_in_float64():
     check_variances("float64")
 
 
+def check_small_statistics():
+    """Sizes for which a GPU's work-groups get narrower, with one lane and with four."""
+    for shape in (49, 70), (390, 12), (1500, 200):
+
+        @on_device
+        def scaled(x):
+            mean, variance = tf.nn.moments(x, [0])
+            return tf.sigmoid(mean / tf.sqrt(variance)) / (1 + variance)
+
+        x = normal(shape) + np.linspace(-3, 3, shape[1], dtype=np.float32)
+        mean, variance = x.mean(0, np.float64), x.var(0, np.float64)
+        expected = 1 / (1 + np.exp(-mean / np.sqrt(variance))) / (1 + variance)
+        np.testing.assert_allclose(scaled(x), expected, rtol=1e-5)
+
+
 def check_teams():
+    check_small_statistics()
     check_variances()
     check_products()
 

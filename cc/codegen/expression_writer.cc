@@ -5,6 +5,7 @@
 
 #include "cc/base/error.h"
 #include "cc/codegen/spelling.h"
+#include "cc/ir/element.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -17,10 +18,28 @@ std::string ElementKey(const Node* node, const Index& index, const std::string& 
 
 std::string Zero(ir::DType dtype) { return StrCat("(", RegisterType(dtype), ")(0)"); }
 
+int LaneOf(const Index& index, int width) { return (index.constant % width + width) % width; }
+
 bool IsArgument(const Node* node) {
   const auto* input = node->As<ir::InputNode>();
   const bool on_host = input ? input->in_host_memory : node->As<ir::ConstantNode>() != nullptr;
   return on_host && node->size == 1 && ir::SizeOf(node->dtype) <= 8;
+}
+
+bool IsOne(const Node* node) {
+  if (ir::IsBroadcastScalar(node)) node = node->operands[0];
+  const auto* constant = node->As<ir::ConstantNode>();
+  return constant && constant->is_literal &&
+         ir::DecodeFloat(constant->bytes.data(), node->dtype) == 1;
+}
+
+// Whether the quotient is 1 / (1 + exp(x)).
+bool IsSigmoid(const Node* quotient) {
+  const Node* sum = quotient->operands[1];
+  if (!IsOne(quotient->operands[0]) || !sum->Is(ir::MapOp::kAdd)) return false;
+  const Node* power = sum->operands[IsOne(sum->operands[0])];
+  return (IsOne(sum->operands[0]) || IsOne(sum->operands[1])) && power->Is(ir::MapOp::kCall) &&
+         power->As<ir::MapNode>()->function == "exp";
 }
 
 // TensorFlow sorts the operands of a sum or a product by their names. Kernels that differ only in
@@ -198,13 +217,21 @@ std::string ExpressionWriter::Compute(const Node* node, const Index& index,
   const auto* map = node->As<ir::MapNode>();
   if (!map) return operands[0];  // A copy.
   if (!map->file.empty()) kernel_.Include(map->file, node->operands[0]->dtype);
-  const std::string code = SpellMap(node, operands);
-  if (map->op != ir::MapOp::kDiv || node->dtype != ir::DType::kFloat32 ||
-      kernel_.target().chip.has_exact_division) {
-    return Let(type, code);
+  const bool divides = map->op == ir::MapOp::kDiv && node->dtype == ir::DType::kFloat32;
+  return Let(type, divides ? SpellQuotient(node, operands) : SpellMap(node, operands));
+}
+
+std::string ExpressionWriter::SpellQuotient(const Node* node,
+                                            const std::vector<std::string>& operands) {
+  const Target& target = kernel_.target();
+  const std::string plain = SpellMap(node, operands);
+  if (!target.chip.has_exact_division) {
+    kernel_.Include("quotient", node->dtype);
+    return StrCat("refine_quotient_float(", StrJoin(operands, ", "), ", ", plain, ")");
   }
-  kernel_.Include("quotient", node->dtype);
-  return Let(type, StrCat("refine_quotient_float(", StrJoin(operands, ", "), ", ", code, ")"));
+  if (!target.is_gpu() || !IsSigmoid(node)) return plain;
+  kernel_.Include("reciprocal", node->dtype);
+  return StrCat("reciprocal_of_large_float(", operands[1], ")");
 }
 
 std::string ExpressionWriter::Within(const Node* node, const Position& position,
@@ -216,20 +243,63 @@ std::string ExpressionWriter::Within(const Node* node, const Position& position,
   return Let(RegisterType(node->dtype), SpellChoice(inside, value, otherwise, node->dtype));
 }
 
-std::string ExpressionWriter::Concat(const Node* node, const Index& index,
-                                     const std::string& guard) {
+std::vector<std::pair<const Node*, Position>> ExpressionWriter::Pieces(const Node* node,
+                                                                       const Index& index) {
   const int64_t rows = node->As<ir::ConcatNode>()->rows;
   const Index row = rows > 1 ? space_.Divide(index, node->size / rows) : 0;
   const Index column = rows > 1 ? space_.Remainder(index, node->size / rows) : index;
-  std::string value = Zero(node->dtype);
+  std::vector<std::pair<const Node*, Position>> pieces;
   int64_t start = 0;
   for (const Node* piece : node->operands) {
     const int64_t columns = piece->size / rows;
     Position position{row * columns + column + -start};
     space_.Restrict(position, column, start, start + columns);
-    value = Within(piece, position, guard, value);
+    if (!position.never) pieces.emplace_back(piece, position);
     start += columns;
   }
+  return pieces;
+}
+
+int ExpressionWriter::WidthOfStoredPieces(const Node* node) const {
+  if (node->size == 1 || node->As<ir::PlaceholderNode>() || suppliers_.count(node)) return 0;
+  if (kernel_.IsForeign(node)) return VectorWidth(node, lanes_);
+  if (!node->As<ir::ConcatNode>()) return 0;
+  int width = lanes_;
+  for (const Node* piece : node->operands) {
+    if ((width = std::min(width, WidthOfStoredPieces(piece))) == 0) break;
+    if (piece->size / node->As<ir::ConcatNode>()->rows % width != 0) width = 1;
+  }
+  return width;
+}
+
+std::string ExpressionWriter::AddressInPieces(const Node* node, const Index& index) {
+  const Type pointer = StorageType(node->dtype).Pointer(Type::Space::kGlobal, /*writes=*/false);
+  if (kernel_.IsForeign(node)) {
+    const std::string tensor = kernel_.Tensor(node);
+    return Let(pointer, StrCat(tensor, " + ", Spell(index)));
+  }
+  std::string address;
+  for (const auto& [piece, position] : Pieces(node, index)) {
+    const std::string own = AddressInPieces(piece, position.index);
+    const std::string inside = address.empty() ? "" : Guard(position, "");
+    address = inside.empty() ? own : Let(pointer, StrCat(inside, " ? ", own, " : ", address));
+  }
+  return address.empty() ? Let(pointer, "0") : address;
+}
+
+// Choosing among stored pieces' addresses takes one load, and no choice for each element.
+std::string ExpressionWriter::Concat(const Node* node, const Index& index,
+                                     const std::string& guard) {
+  if (int width = loader_ ? 0 : WidthOfStoredPieces(node)) {
+    if (!index.StepsBy(width) || index.terms.empty()) width = 1;
+    const int lane = LaneOf(index, width);
+    const std::string bits =
+        LoadLane(node, AddressInPieces(node, index + -lane), "0", width, lane, guard);
+    return Let(RegisterType(node->dtype), FromStorage(bits, node->dtype));
+  }
+  std::string value = Zero(node->dtype);
+  for (const auto& [piece, position] : Pieces(node, index))
+    value = Within(piece, position, guard, value);
   return value;
 }
 
@@ -271,14 +341,20 @@ std::string ExpressionWriter::Load(const Node* node, const Index& index, const s
     if (width == 1 || !index.StepsBy(width)) width = VectorWidth(node, count);
   }
   if (!index.StepsBy(width) || index.terms.empty()) width = 1;
-  const int64_t lane = (index.constant % width + width) % width;
+  const int lane = LaneOf(index, width);
+  const std::string tensor = kernel_.Tensor(node);
+  return LoadLane(node, tensor, Spell(index + -lane), width, lane, guard);
+}
+
+std::string ExpressionWriter::LoadLane(const Node* node, const std::string& pointer,
+                                       const std::string& offset, int width, int lane,
+                                       const std::string& guard) {
   const int size = ir::SizeOf(node->dtype);
   const int words =
       (loads_words_ && size < 4) || TravelsAsWords(node, width) ? width * size / 4 : 0;
   const Type type = words ? Type{"uint"}.Vector(words) : StorageType(node->dtype).Vector(width);
-  const std::string tensor = kernel_.Tensor(node);
-  std::string load = Dereference(type.Pointer(Type::Space::kGlobal, /*writes=*/false), tensor,
-                                 Spell(index + -lane));
+  std::string load =
+      Dereference(type.Pointer(Type::Space::kGlobal, /*writes=*/false), pointer, offset);
   if (!guard.empty()) load = StrCat(guard, " ? ", load, " : (", type, ")(0)");
   const std::string loaded =
       Memoize("load" + load, [&] { return loader_ ? loader_(type, load) : Let(type, load); });

@@ -76,11 +76,21 @@ class ExpressionWriter {
   std::string Both(const std::string& a, const std::string& b);
 
   std::string Compute(const ir::Node* node, const Index& index, const std::string& guard);
+  std::string SpellQuotient(const ir::Node* node, const std::vector<std::string>& operands);
   bool TravelsAsWords(const ir::Node* node, int width) const;
   std::string Load(const ir::Node* node, const Index& index, const std::string& guard);
+  // One of the `width` elements that lie at `offset` from `pointer`, and are like those of `node`.
+  std::string LoadLane(const ir::Node* node, const std::string& pointer, const std::string& offset,
+                       int width, int lane, const std::string& guard);
   std::string Within(const ir::Node* node, const Position& position, const std::string& guard,
                      const std::string& otherwise);
   std::string Concat(const ir::Node* node, const Index& index, const std::string& guard);
+  // Each piece of a concatenation, and where `index` lies in it.
+  std::vector<std::pair<const ir::Node*, Position>> Pieces(const ir::Node* node,
+                                                           const Index& index);
+  // The widest vector that lies in one piece wherever it starts. Zero unless all are in memory.
+  int WidthOfStoredPieces(const ir::Node* node) const;
+  std::string AddressInPieces(const ir::Node* node, const Index& index);
   std::string Gather(const ir::Node* node, const Index& index, const std::string& guard);
   // Where `node` fills some elements of the tensor whose memory it takes: whether any of these is
   // among them. Otherwise empty.

@@ -8,6 +8,7 @@
 #include "cc/base/strings.h"
 #include "cc/codegen/expression_writer.h"
 #include "cc/codegen/kernels.h"
+#include "cc/schedule/reduce_layout.h"
 
 namespace tf_opencl::compiler {
 
@@ -38,7 +39,15 @@ int ChooseLanes(const KernelWriter& kernel, int64_t run) {
     if (node->size == group.size) widest = std::max(widest, ir::SizeOf(node->dtype));
   }
   if (cost > kMaxCost) return 1;
-  const bool is_window = group.head && group.HeadAs<ir::ReduceNode>()->is_window;
+  const auto* reduce = group.HeadAs<ir::ReduceNode>();
+  const bool is_window = reduce && reduce->is_window;
+  // Such a kernel, as for the statistics of a batch normalisation, lasts as long as one work-item's
+  // instructions do.
+  constexpr int kLongCost = 16;
+  if (reduce && !is_window && reduce->inner > 1 && target.is_gpu() &&
+      group.size <= kTinyReduction && cost >= kLongCost) {
+    return 1;
+  }
   return widest == 2 && run % 8 == 0 && !is_window ? 8 : 4;
 }
 

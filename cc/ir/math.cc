@@ -106,6 +106,23 @@ Value DivideComplex(const Parts& a, const Parts& b) {
       Complex((a.real * real + a.imag * imag) / norm, (a.imag * real - a.real * imag) / norm));
 }
 
+// Null unless `x` is a cast of bools, perhaps by way of a half type.
+Value FlagsBehind(const Value& x) {
+  const Node* node = x.node();
+  while (node->Is(MapOp::kCast) && IsFloat(node->dtype)) node = node->operands[0];
+  return node->dtype == DType::kBool ? Value(node, x.shape()) : Value();
+}
+
+// The gradient of a maximum divides flags by their count. There are then only two quotients for
+// each count, which spares the large tensor a slow instruction.
+Value DivideReal(const Operand& a, const Operand& b) {
+  const Values v = Unify({a, b});
+  const Value flags = IsFloat(v[0].dtype()) ? FlagsBehind(v[0]) : Value();
+  if (!flags || v[1].size() == 1 || v[1].size() >= v[0].size())
+    return RealMap({MapOp::kDiv}, {a, b});
+  return Select(flags, 1 / v[1], 0 / v[1]);
+}
+
 Value Shift(MapOp op, const Operand& a, const Operand& count) {
   const Values values = Unify({a, count});
   return RealMap({op}, {values[0], Clamp(values[1], 0, 8 * SizeOf(values[0].dtype()) - 1)});
@@ -158,7 +175,7 @@ Value operator*(const Operand& a, const Operand& b) {
 }
 
 Value operator/(const Operand& a, const Operand& b) {
-  return AnyComplex(a, b) ? DivideComplex({a, b}, {b, a}) : RealMap({MapOp::kDiv}, {a, b});
+  return AnyComplex(a, b) ? DivideComplex({a, b}, {b, a}) : DivideReal(a, b);
 }
 
 Value operator-(const Value& x) {

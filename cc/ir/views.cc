@@ -14,6 +14,8 @@ using Axis = ViewNode::Axis;
 // A kernel tests each piece of a concatenation in turn, so long lists are written in place where
 // they can be, and else joined in rounds.
 constexpr size_t kMaxPieces = 8;
+// With fewer elements, a launch for each piece would cost more than the rounds.
+constexpr int64_t kLargeStack = 1 << 20;
 
 // Drops axes of size 1 and merges those that step evenly, so that equal views are equal nodes.
 std::vector<Axis> Simplify(const std::vector<Axis>& axes) {
@@ -250,9 +252,17 @@ Value Concat(const Values& pieces, int axis) {
   const auto suits = [](const Node* node) {
     return node->bytes() % kVectorAlignment == 0 || (node->As<InputNode>() && !node->on_host);
   };
-  if (concat.rows == 1 && nodes.size() > kMaxPieces &&
+  const auto is_alike = [&](const Node* node) { return node->size == nodes[0]->size; };
+  const bool is_large_stack =
+      NumElements(shape) >= kLargeStack && std::all_of(nodes.begin(), nodes.end(), is_alike);
+  if ((concat.rows == 1 || is_large_stack) && nodes.size() > kMaxPieces &&
       std::all_of(nodes.begin(), nodes.end(), suits)) {
-    return {AddNode(ConcatNode{1, /*in_place=*/true}, dtype, NumElements(shape), nodes), shape};
+    const Node* whole = AddNode(ConcatNode{1, /*in_place=*/true}, dtype, NumElements(shape), nodes);
+    if (concat.rows == 1) return {whole, shape};
+    // Pieces of one size lie end to end, and a view interleaves their rows.
+    const Dims stacked = {static_cast<int64_t>(nodes.size()), concat.rows,
+                          nodes[0]->size / concat.rows};
+    return Reshape(SwapAxes(Value(whole, stacked), 0, 1), shape);
   }
   while (nodes.size() > 1) {
     Nodes joined;

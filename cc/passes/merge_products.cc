@@ -35,6 +35,12 @@ Value Right(const Node* node) {
   return {node->operands[1], {AsPlainProduct(node)->k, AsPlainProduct(node)->n}};
 }
 
+// Large left operands must cost less to copy than the right one does to read again.
+bool IsWorthStacking(const ir::ProductNode& product) {
+  constexpr int64_t kLarge = 1 << 20;
+  return product.m <= kMaxRows && (product.m * product.k < kLarge || 2 * product.m < product.n);
+}
+
 // Those of `family` whose operands depend on none of it.
 Nodes Independent(const Nodes& nodes, const Nodes& family) {
   std::vector<bool> follows(nodes.back()->id + 1);
@@ -57,7 +63,7 @@ ir::Substitutions StackRows(const Nodes& roots) {
   std::map<std::pair<int, int64_t>, Nodes> families;
   for (const Node* node : nodes) {
     const auto* product = AsPlainProduct(node);
-    if (product && product->m <= kMaxRows)
+    if (product && IsWorthStacking(*product))
       families[{node->operands[1]->id, product->k}].push_back(node);
   }
   for (const auto& [key, family] : families) {
@@ -95,6 +101,14 @@ Nodes TermsOf(const Node* sum, const ir::Users& users) {
   return terms;
 }
 
+// Joins the columns of matrices, in a copy that is laid out as they are.
+Value SideBySide(ir::Values matrices) {
+  const auto* view = matrices[0].node()->As<ir::ViewNode>();
+  if (!view || view->axes.empty() || view->axes.back().stride == 1) return Concat(matrices, 1);
+  for (Value& matrix : matrices) matrix = SwapAxes(matrix, 0, 1);
+  return SwapAxes(Concat(matrices, 0), 0, 1);
+}
+
 // Null if the sum has too few products, or sums of columns such as a bias's gradient.
 const Node* MergeSum(const Node* sum, const ir::Users& users) {
   ir::Values lefts, rights, columns;
@@ -105,9 +119,9 @@ const Node* MergeSum(const Node* sum, const ir::Users& users) {
     // Copying the operands must cost less than storing the product.
     if (product && product->k * (product->m + product->n) <= product->m * product->n &&
         (lefts.empty() ||
-         (product->m == lefts[0].dim(1) && Left(term).dtype() == lefts[0].dtype()))) {
+         (product->m == lefts[0].dim(0) && Left(term).dtype() == lefts[0].dtype()))) {
       products.push_back(term);
-      lefts.push_back(SwapAxes(Left(term), 0, 1));
+      lefts.push_back(Left(term));
       rights.push_back(Right(term));
     } else if (reduce && reduce->reduction == ir::Reduction::kSum && reduce->outer == 1 &&
                reduce->inner > 1 && reduce->length <= kMaxRows) {
@@ -120,7 +134,7 @@ const Node* MergeSum(const Node* sum, const ir::Users& users) {
   if (products.size() < kMinProducts && column_sums.size() < kMinProducts) return nullptr;
   ir::Graph::Current().ResumeOp(sum->origin);
   if (products.size() >= kMinProducts)
-    products = {MatMul(SwapAxes(Concat(lefts, 0), 0, 1), Concat(rights, 0)).node()};
+    products = {MatMul(SideBySide(lefts), Concat(rights, 0)).node()};
   if (column_sums.size() >= kMinProducts) column_sums = {Sum(Concat(columns, 0), {0}).node()};
   Value total;
   for (const Nodes* terms : {&products, &column_sums, &others}) {

@@ -32,7 +32,7 @@ Value DeviationsOfParts(const ir::ReduceNode& split, const Deviations& deviation
 
   ir::ReduceNode centered = split;
   centered.method = ir::ReduceNode::Method::kCentered;
-  const Value between = sum * (sum / length);
+  const Value between = sum * (sum * ir::Scalar(1.0 / length, sum.dtype()));
   return Select(IsInf(between), between, between + ReduceParts(centered, offsets.node()));
 }
 

@@ -67,7 +67,8 @@ const Node* Cut(const Node* node, const Target& target) {
 
   // Each part measures from its own mean, and its mean from the center.
   const int64_t length = split.length / split.parts;
-  const Value offsets = sums / length - Value(deviations->center, {split.outer, 1, split.inner});
+  const Value offsets = sums * ir::Scalar(1.0 / length, sums.dtype()) -
+                        Value(deviations->center, {split.outer, 1, split.inner});
   if (!deviations->squared) return (Sum(offsets, {1}) * length).node();
   split.method = ir::ReduceNode::Method::kCentered;
   return (Sum(ReduceParts(split, term), {1}) + Sum(Square(offsets), {1}) * length).node();

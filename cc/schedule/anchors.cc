@@ -22,6 +22,8 @@ constexpr int kMaxDepth = 24;
 constexpr int kCheap = 24;
 // From this many elements on, a kernel's arithmetic weighs more than its launch.
 constexpr int64_t kLarge = 1 << 15;
+// From this many on, it weighs more than the launches of several others.
+constexpr int64_t kHuge = 1 << 20;
 
 bool Widens(const Node* node) {
   return node->Is(ir::MapOp::kCast) && node->bytes() > node->operands[0]->bytes();
@@ -70,6 +72,8 @@ struct Demand {
   const Node* sink = nullptr;
   bool shared = false;
   int64_t expanded_to = 0;
+  // The largest concatenation that has it as a piece. That computes each piece for every element.
+  int64_t joined_into = 0;
   bool feeds_stencil = false;  // Which has a copy of its expression for each load of a step.
 };
 
@@ -92,6 +96,8 @@ std::vector<Demand> FindDemands(const ir::Nodes& nodes, const ir::Nodes& roots) 
       if (node->As<ir::ViewNode>() && !own.in_memory) {
         demand.expanded_to = std::max(demand.expanded_to, own.expanded_to);
       }
+      if (node->As<ir::ConcatNode>() && !ir::IsAssembled(node))
+        demand.joined_into = std::max(demand.joined_into, node->size);
       demand.in_memory |= node->HasResults() || node->As<ir::StreamNode>();
       demand.feeds_stencil |=
           node->As<ir::ConvolutionNode>() || (own.feeds_stencil && node->As<ir::ViewNode>());
@@ -158,6 +164,10 @@ bool IsWorthAnchoring(const Node* node, const Expression& expression, const Dema
     // The margin admits broadcast operands, such as a scale for each channel.
     const bool reads_more = StreamedBytes(node, expression) > node->bytes() * 3 / 2;
     if (expression.cost > kCheap || (reads_more && node->size > 1)) return true;
+  }
+  if (demand.joined_into >= kHuge &&
+      expression.cost * (demand.joined_into - node->size) > 2 * kCheap * node->size) {
+    return true;
   }
   if (demand.expanded_to == 0) return false;
   if (expression.cost > kCheap) return true;

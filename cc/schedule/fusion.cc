@@ -34,10 +34,14 @@ int64_t DomainSize(const Node* anchor) {
   return anchor->As<ir::ReduceNode>() ? anchor->operands[0]->size : anchor->size;
 }
 
-// Whether a reduction passes over all of the source, through a view such as a transpose.
+// Whether a reduction passes once over all of the source, through transposes or concatenations.
 bool ReducesRearranged(const Node* anchor, const Read& read) {
-  return anchor->As<ir::ReduceNode>() && !read.lines_up() &&
-         read.source->size == DomainSize(anchor);
+  if (!anchor->As<ir::ReduceNode>() || read.lines_up()) return false;
+  const auto keeps_all = [](const Node* node) {
+    return node->As<ir::ConcatNode>() || node->size == node->operands[0]->size;
+  };
+  return read.source->size == DomainSize(anchor) ||
+         std::all_of(read.through.begin(), read.through.end(), keeps_all);
 }
 
 bool OpensGroup(const Node* anchor) {
@@ -49,6 +53,7 @@ class Fuser {
   Fuser(const ir::Computation& computation, const Target& target)
       : target_(target), graph_{Anchors(computation.Roots())} {
     for (const auto& update : computation.updates) new_values_.insert(update.value);
+    for (const auto& update : computation.updates) NotePartners(update.value);
     for (const Node* anchor : graph_.anchors.list()) Place(anchor);
     for (const Node* root : computation.Roots()) needed_.insert(root);
     for (const auto& update : computation.updates) Store(update);
@@ -88,6 +93,17 @@ class Fuser {
   const Node* Provider(const Node* source) const {
     const int group = GroupOf(source);
     return group < 0 ? source : graph_.groups[group].members[0];
+  }
+
+  // A weight's update reads those of its averages. It can join them only if they share a kernel,
+  // even where they have no input in common, as with a sparse gradient and its square.
+  void NotePartners(const Node* new_value) {
+    const Node* partner = nullptr;
+    for (const Read& read : ReadsOf(new_value)) {
+      if (!read.lines_up() || !new_values_.count(read.source)) continue;
+      if (partner) partners_[partner] = read.source, partners_[read.source] = partner;
+      partner = read.source;
+    }
   }
 
   int NewGroup(int64_t size) {
@@ -132,6 +148,9 @@ class Fuser {
       for (size_t i = 0; i < std::min(siblings.size(), kSiblingsTried); ++i) {
         savings[siblings.rbegin()[i]] += bytes;
       }
+    }
+    if (const auto partner = partners_.find(anchor); partner != partners_.end()) {
+      if (const int id = GroupOf(partner->second); id >= 0) savings[id] += anchor->bytes();
     }
     for (size_t i = 1; target_.is_repeated && i <= std::min(graph_.groups.size(), kSiblingsTried);
          ++i)
@@ -260,6 +279,7 @@ class Fuser {
   // For each source, the latest such group and the views that it reads through.
   std::unordered_map<const Node*, std::pair<int, ir::Nodes>> rearranging_reductions_;
   std::unordered_set<const Node*> new_values_;
+  std::unordered_map<const Node*, const Node*> partners_;
   std::unordered_set<const Node*> needed_;
 };
 

@@ -16,6 +16,24 @@ int PowerOfTwoUpTo(int64_t wanted, int64_t limit) {
   return static_cast<int>(std::min(NextPowerOfTwo(wanted), limit));
 }
 
+// A small tensor is in the cache, and its time is that of the longest wait. Narrower work-groups
+// then reach more cores, and have fewer steps each.
+int LeastRun(const ir::ReduceNode& reduce, const ReduceLayout& layout, const Target& target) {
+  constexpr int64_t kSmall = 1 << 21;
+  constexpr int kFloatsInSector = 8, kMostOwnSteps = 16, kShortestRun = 2;
+  const int64_t size = reduce.outer * reduce.length * reduce.inner;
+  // A longer one does better in parts.
+  if (size > kSmall || layout.steps * kShortestRun > kMostOwnSteps * target.group_size)
+    return kMinRun;
+  const int shortest = size <= kTinyReduction ? kShortestRun : kFloatsInSector / layout.lanes;
+  int run = kMinRun;
+  while (run > shortest && 2 * layout.cells / run <= target.chip.cores &&
+         layout.steps * run >= kMaxHeldSteps * target.group_size) {
+    run /= 2;
+  }
+  return run;
+}
+
 }  // namespace
 
 ReduceLayout LayOut(const ir::ReduceNode& reduce, int lanes, bool has_passes,
@@ -26,7 +44,8 @@ ReduceLayout LayOut(const ir::ReduceNode& reduce, int lanes, bool has_passes,
   ReduceLayout layout{lanes, reduce.outer * reduce.parts * columns, steps, 1, 1};
   if (!target.is_gpu() || reduce.is_window) return layout;
 
-  const int min_width = PowerOfTwoUpTo(columns, std::min(kMinRun, target.group_size));
+  const int min_width =
+      PowerOfTwoUpTo(columns, std::min(LeastRun(reduce, layout, target), target.group_size));
   int64_t team = std::max<int64_t>(CeilDiv(target.parallelism, layout.cells), kMinRun / min_width);
   if (has_passes || along_rows) team = std::max(team, CeilDiv(steps, kMaxHeldSteps));
   // Each work-item gets two steps at least, as a step costs less than a round between work-items.
@@ -49,8 +68,10 @@ int64_t ChooseParts(const ir::ReduceNode& reduce, const Target& target) {
   const int64_t serial = CeilDiv(whole.steps, whole.team);
   int64_t parts = serial > kMaxSerialSteps ? CeilDiv(serial, kMaxSerialSteps / 4) : 1;
   const int64_t busy = whole.cells * whole.team;
-  if (target.is_gpu() && serial > target.family->costs.launch_steps &&
-      2 * busy < target.parallelism) {
+  const int64_t launch_steps = target.family->costs.launch_steps;
+  const bool leaves_room =
+      2 * busy < target.parallelism || (busy < target.parallelism && serial > 2 * launch_steps);
+  if (target.is_gpu() && serial > launch_steps && leaves_room) {
     // Twice over, since half types turn out to need only half of the work-items.
     parts = std::max(parts, std::min(2 * target.parallelism / busy, serial / kMinSteps));
   }

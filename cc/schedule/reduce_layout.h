@@ -32,6 +32,9 @@ int64_t ChooseParts(const ir::ReduceNode& reduce, const Target& target);
 // Whether a chain of views, outermost first, hands each element the result that it went into.
 bool SpreadsResult(const ir::Nodes& views, const ir::ReduceNode& reduce);
 
+// With up to this many elements, it matters little how much of each line of the cache a load uses.
+constexpr int64_t kTinyReduction = 1 << 18;
+
 // The most steps that a work-item keeps in registers.
 constexpr int kMaxHeldSteps = 4;
 

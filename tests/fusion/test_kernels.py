@@ -164,6 +164,88 @@ def test_more_tensors_than_a_kernel_has_arguments():
     checked(lambda: step, *pieces, tolerance=1e-4)
 
 
+@pytest.mark.parametrize("widths", [[4] * 12, [1] * 48, [3, 5] * 6, [8] * 6])
+def test_large_concatenation_of_costly_pieces(widths):
+    def build():
+        def step(x, weights):
+            with tf.GradientTape() as tape:
+                tape.watch([x, weights])
+                joined = tf.concat([tf.sin(i * x[:, :n]) ** 3 for i, n in enumerate(widths)], 1)
+                y = joined @ weights
+            return joined, y, tape.gradient(y, x)
+
+        return step
+
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    try:
+        checked(build, normal(22_000, 8), normal(48, 2, seed=1) / 48, tolerance=1e-4)
+    finally:
+        tf.config.experimental.enable_tensor_float_32_execution(True)
+
+
+@pytest.mark.parametrize("dtype", [tf.float32, tf.float16, tf.int8, tf.complex64])
+@pytest.mark.parametrize("widths", [(8, 16, 8), (8, 4, 12), (3, 5, 8)])
+def test_nested_concatenations_are_read_where_their_pieces_lie(widths, dtype):
+    def build():
+        def step(a, b, c):
+            joined = tf.concat([tf.concat([a, b], 1), c], 1)
+            tall = tf.concat([joined, tf.concat([c, a, b], 1)], 0)
+            return tall + tall, tf.pad(joined[:, 1:], [[1, 0], [0, 1]])
+
+        return step
+
+    pieces = [
+        (normal(96, n, seed=i) * 20).astype(dtype.as_numpy_dtype) for i, n in enumerate(widths)
+    ]
+    assert checked(build, *pieces, tolerance=0).counters["launches"] == 2
+
+
+def test_moments_of_a_concatenation_take_one_pass_over_it():
+    def build():
+        return lambda a, b: tf.nn.moments(tf.concat([a, b], 1), [0])
+
+    assert checked(build, normal(1 << 14, 8), normal(1 << 14, 4, seed=1)).counters["launches"] == 2
+
+
+@pytest.mark.parametrize("dtype", [tf.float32, tf.float16])
+def test_flags_divided_by_counts_of_any_kind(dtype):
+    counts = np.array([3, -7, 0, np.inf, np.nan, 1e-7], np.float32)
+
+    def build():
+        return lambda x, counts: tf.cast(x > 0, dtype) / tf.cast(counts, dtype)
+
+    (got,), (want,) = (
+        observe(build, normal(20, 6), counts, device=device).results for device in (DEVICE, "CPU:0")
+    )
+    np.testing.assert_allclose(got, want, rtol=1e-6)
+    np.testing.assert_array_equal(np.signbit(got[:, :2]), np.signbit(want[:, :2]))
+
+
+def test_loss_over_long_rows_with_impossible_classes():
+    logits = normal(6, 5000) * 8
+    logits[:, 7] = -np.inf
+
+    def build():
+        return lambda x, y: tf.raw_ops.SparseSoftmaxCrossEntropyWithLogits(features=x, labels=y)
+
+    checked(build, logits, np.array([0, 4999, 7, logits[3].argmax(), 8, 8]))
+    loss, gradient = observe(build, logits, np.array([1, -1, 5000, 2**32 + 1, 2, 3])).results
+    for result in loss, gradient[:, 1]:
+        assert np.isnan(result).tolist() == [False, True, True, True, False, False]
+
+
+def test_an_update_joins_both_averages_that_it_reads():
+    def build():
+        weights, first, second = (tf.Variable(normal(5000, seed=i) ** 2) for i in range(3))
+
+        def step(a, b):
+            return weights.assign_sub(first.assign_add(a) / second.assign_add(b * b))[:4]
+
+        return step
+
+    assert checked(build, normal(5000), normal(5000, seed=1)).counters["launches"] <= 2
+
+
 def test_long_chain_of_views_is_cut_into_kernels():
     def step(x):
         for _ in range(300):

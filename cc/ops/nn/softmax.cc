@@ -11,14 +11,16 @@ namespace {
 struct Distribution {
   explicit Distribution(const Value& logits) {
     RequireMinRank(logits, 1, "logits");
-    const Value shifted = logits - Max(logits, {-1}, kKeepDims);
-    const Value weights = Exp(shifted);
-    const Value total = Sum(weights, {-1}, kKeepDims);
+    peak = Max(logits, {-1}, kKeepDims);
+    weights = Exp(logits - peak);
+    total = Sum(weights, {-1}, kKeepDims);
     probabilities = weights / total;
-    log_probabilities = shifted - Log(total);
+    log_probabilities = LogProbabilityOf(logits);
   }
 
-  Value probabilities, log_probabilities;
+  Value LogProbabilityOf(const Value& logits) const { return logits - peak - Log(total); }
+
+  Value peak, weights, total, probabilities, log_probabilities;
 };
 
 Value Softmax(OpCall& call) { return Distribution(call.Input(0)).probabilities; }
@@ -44,10 +46,15 @@ Results SparseSoftmaxCrossEntropy(OpCall& call) {
   call.Check(valid, StrCat("Received a label value outside the valid range of [0, ", classes, ")"));
 
   const Distribution predicted(logits);
-  const Value is_label = Iota(logits.shape(), 1, IndexType(classes)) == ExpandDims(labels, 1);
-  const Value loss = Sum(Select(is_label, -predicted.log_probabilities, 0), {1});
-  const Value gradient = Select(is_label, predicted.probabilities - 1, predicted.probabilities);
-  return {Select(valid, loss, NAN), Select(ExpandDims(valid, 1), gradient, NAN)};
+  const Value label = ExpandDims(Cast(labels, IndexType(classes)), 1);
+  const Value is_label = Iota(logits.shape(), 1, label.dtype()) == label;
+  // A short row is still in registers. A long one would be read once more, for one element.
+  constexpr int64_t kLongRow = 4096;
+  const Value loss = classes < kLongRow
+                         ? Sum(Select(is_label, -predicted.log_probabilities, 0), {1})
+                         : Flatten(-predicted.LogProbabilityOf(TakeAlong(logits, label, 1)));
+  const Value shares = predicted.weights * Select(ExpandDims(valid, 1), 1 / predicted.total, NAN);
+  return {Select(valid, loss, NAN), Select(is_label, shares - 1, shares)};
 }
 
 TF_OPENCL_REGISTER_OPS {
