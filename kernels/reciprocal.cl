@@ -3,5 +3,5 @@
 
 T FN(reciprocal_of_large)(T x) {
   const T rough = native_recip(x);
-  return x < INFINITY ? fma(fma(-x, rough, 1), rough, rough) : rough;
+  return x < INFINITY ? fma(fma(-x, rough, 1.0f), rough, rough) : rough;
 }

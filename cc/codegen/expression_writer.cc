@@ -4,8 +4,8 @@
 #include <array>
 
 #include "cc/base/error.h"
+#include "cc/codegen/quotient.h"
 #include "cc/codegen/spelling.h"
-#include "cc/ir/element.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -24,22 +24,6 @@ bool IsArgument(const Node* node) {
   const auto* input = node->As<ir::InputNode>();
   const bool on_host = input ? input->in_host_memory : node->As<ir::ConstantNode>() != nullptr;
   return on_host && node->size == 1 && ir::SizeOf(node->dtype) <= 8;
-}
-
-bool IsOne(const Node* node) {
-  if (ir::IsBroadcastScalar(node)) node = node->operands[0];
-  const auto* constant = node->As<ir::ConstantNode>();
-  return constant && constant->is_literal &&
-         ir::DecodeFloat(constant->bytes.data(), node->dtype) == 1;
-}
-
-// Whether the quotient is 1 / (1 + exp(x)).
-bool IsSigmoid(const Node* quotient) {
-  const Node* sum = quotient->operands[1];
-  if (!IsOne(quotient->operands[0]) || !sum->Is(ir::MapOp::kAdd)) return false;
-  const Node* power = sum->operands[IsOne(sum->operands[0])];
-  return (IsOne(sum->operands[0]) || IsOne(sum->operands[1])) && power->Is(ir::MapOp::kCall) &&
-         power->As<ir::MapNode>()->function == "exp";
 }
 
 // TensorFlow sorts the operands of a sum or a product by their names. Kernels that differ only in
@@ -218,20 +202,7 @@ std::string ExpressionWriter::Compute(const Node* node, const Index& index,
   if (!map) return operands[0];  // A copy.
   if (!map->file.empty()) kernel_.Include(map->file, node->operands[0]->dtype);
   const bool divides = map->op == ir::MapOp::kDiv && node->dtype == ir::DType::kFloat32;
-  return Let(type, divides ? SpellQuotient(node, operands) : SpellMap(node, operands));
-}
-
-std::string ExpressionWriter::SpellQuotient(const Node* node,
-                                            const std::vector<std::string>& operands) {
-  const Target& target = kernel_.target();
-  const std::string plain = SpellMap(node, operands);
-  if (!target.chip.has_exact_division) {
-    kernel_.Include("quotient", node->dtype);
-    return StrCat("refine_quotient_float(", StrJoin(operands, ", "), ", ", plain, ")");
-  }
-  if (!target.is_gpu() || !IsSigmoid(node)) return plain;
-  kernel_.Include("reciprocal", node->dtype);
-  return StrCat("reciprocal_of_large_float(", operands[1], ")");
+  return Let(type, divides ? SpellQuotient(kernel_, node, operands) : SpellMap(node, operands));
 }
 
 std::string ExpressionWriter::Within(const Node* node, const Position& position,
@@ -241,50 +212,6 @@ std::string ExpressionWriter::Within(const Node* node, const Position& position,
   const std::string value = Element(node, position.index, Both(guard, inside));
   if (inside.empty()) return value;
   return Let(RegisterType(node->dtype), SpellChoice(inside, value, otherwise, node->dtype));
-}
-
-std::vector<std::pair<const Node*, Position>> ExpressionWriter::Pieces(const Node* node,
-                                                                       const Index& index) {
-  const int64_t rows = node->As<ir::ConcatNode>()->rows;
-  const Index row = rows > 1 ? space_.Divide(index, node->size / rows) : 0;
-  const Index column = rows > 1 ? space_.Remainder(index, node->size / rows) : index;
-  std::vector<std::pair<const Node*, Position>> pieces;
-  int64_t start = 0;
-  for (const Node* piece : node->operands) {
-    const int64_t columns = piece->size / rows;
-    Position position{row * columns + column + -start};
-    space_.Restrict(position, column, start, start + columns);
-    if (!position.never) pieces.emplace_back(piece, position);
-    start += columns;
-  }
-  return pieces;
-}
-
-int ExpressionWriter::WidthOfStoredPieces(const Node* node) const {
-  if (node->size == 1 || node->As<ir::PlaceholderNode>() || suppliers_.count(node)) return 0;
-  if (kernel_.IsForeign(node)) return VectorWidth(node, lanes_);
-  if (!node->As<ir::ConcatNode>()) return 0;
-  int width = lanes_;
-  for (const Node* piece : node->operands) {
-    if ((width = std::min(width, WidthOfStoredPieces(piece))) == 0) break;
-    if (piece->size / node->As<ir::ConcatNode>()->rows % width != 0) width = 1;
-  }
-  return width;
-}
-
-std::string ExpressionWriter::AddressInPieces(const Node* node, const Index& index) {
-  const Type pointer = StorageType(node->dtype).Pointer(Type::Space::kGlobal, /*writes=*/false);
-  if (kernel_.IsForeign(node)) {
-    const std::string tensor = kernel_.Tensor(node);
-    return Let(pointer, StrCat(tensor, " + ", Spell(index)));
-  }
-  std::string address;
-  for (const auto& [piece, position] : Pieces(node, index)) {
-    const std::string own = AddressInPieces(piece, position.index);
-    const std::string inside = address.empty() ? "" : Guard(position, "");
-    address = inside.empty() ? own : Let(pointer, StrCat(inside, " ? ", own, " : ", address));
-  }
-  return address.empty() ? Let(pointer, "0") : address;
 }
 
 // Choosing among stored pieces' addresses takes one load, and no choice for each element.

@@ -76,7 +76,6 @@ class ExpressionWriter {
   std::string Both(const std::string& a, const std::string& b);
 
   std::string Compute(const ir::Node* node, const Index& index, const std::string& guard);
-  std::string SpellQuotient(const ir::Node* node, const std::vector<std::string>& operands);
   bool TravelsAsWords(const ir::Node* node, int width) const;
   std::string Load(const ir::Node* node, const Index& index, const std::string& guard);
   // One of the `width` elements that lie at `offset` from `pointer`, and are like those of `node`.

@@ -101,7 +101,7 @@ class Fuser {
     const Node* partner = nullptr;
     for (const Read& read : ReadsOf(new_value)) {
       if (!read.lines_up() || !new_values_.count(read.source)) continue;
-      if (partner) partners_[partner] = read.source, partners_[read.source] = partner;
+      if (partner) partners_.insert({{partner, read.source}, {read.source, partner}});
       partner = read.source;
     }
   }
