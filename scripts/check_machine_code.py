@@ -1,8 +1,8 @@
 """Compiles kernels for AMD's and Intel's chips, without a card or a driver, and checks the result.
 
-No program may spill, each must leave room for enough waves, and the products and attention of
-float16 must hold the family's instruction. Large products of float32 must spend as much of their
-loop on multiplying as CLBlast's do. By default a sample is compiled, for AMD alone.
+No program may spill, all but routines must leave room for enough waves, and the products and
+attention of float16 must hold the family's instruction. Large products of float32 must spend as
+much of their loop on multiplying as CLBlast's do. By default a sample is compiled, for AMD alone.
 """
 
 import argparse
@@ -48,7 +48,8 @@ CHAIN_WAVES = 2
 LARGE_PRODUCT = "4096x4096x4096"
 # A program is labelled with the first case that has it.
 SUITES = [LARGE_PRODUCT, "resnet50", "bert", "attention", "square", "mobilenet_v2", "lenet", "lstm"]
-SUITES += ["deepbench", "memory", "decoding"]
+ROUTINES = "routines"  # The only suite that needs TensorFlow and a device.
+SUITES += ["deepbench", "memory", "decoding", ROUTINES]
 # A smaller product takes no matrix unit: see `least_matrix_work` in cc/target/family.h.
 LEAST_MATRIX_WORK = 1 << 22
 # Of multiply-adds in the loop of CLBlast's Xgemm, with its settings for each chip.
@@ -56,10 +57,14 @@ CLBLAST_SHARES = {"gfx1030": 0.83, "gfx1100": 0.43, "tgllp": 0.69, "dg2": 0.74}
 
 
 def write_programs(name: str, suites: list[str], folder: Path) -> list[Path]:
-    command = [sys.executable, "-m", "tf_opencl", "kernels", *suites, "--target", name]
-    command += ["--precision", "float32", "--precision", "float16", "--output", str(folder)]
-    environment = os.environ | {"OCL_ICD_VENDORS": str(folder), "TF_OPENCL_FUSED_ATTENTION": "1"}
-    subprocess.run(command, check=True, env=environment, stdout=subprocess.DEVNULL)
+    if others := [suite for suite in suites if suite != ROUTINES]:
+        command = [sys.executable, "-m", "tf_opencl", "kernels", *others, "--target", name]
+        command += ["--precision", "float32", "--precision", "float16", "--output", str(folder)]
+        settings = {"OCL_ICD_VENDORS": str(folder), "TF_OPENCL_FUSED_ATTENTION": "1"}
+        subprocess.run(command, check=True, env=os.environ | settings, stdout=subprocess.DEVNULL)
+    if ROUTINES in suites:
+        script = Path(__file__).with_name("write_routines.py")
+        subprocess.run([sys.executable, script, name, folder], check=True)
     return sorted(folder.iterdir())
 
 
@@ -76,7 +81,7 @@ def is_small(case: str) -> bool:
 def faults_of(program: Path, code: MachineCode, family: Family, chip: str) -> list[str]:
     kind = kind_of(program)
     case = program.read_text("utf-8").splitlines()[1].removeprefix("// first for: ")
-    waves = CHAIN_WAVES if "chain" in kind else family.waves
+    waves = 1 if kind.startswith("routine") else CHAIN_WAVES if "chain" in kind else family.waves
     faults = []
     if code.spilt_bytes:
         faults.append(f"takes {code.spilt_bytes} bytes of scratch memory")
@@ -118,7 +123,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--full", action="store_true", help="every program, for every chip")
     parser.add_argument("--target", action="append", choices=FAMILIES, help="may be repeated")
-    parser.add_argument("--suite", action="append", help="one of `tf-opencl kernels`; likewise")
+    parser.add_argument(
+        "--suite", action="append", help=f"as for `tf-opencl kernels`, or {ROUTINES}; likewise"
+    )
     parser.add_argument("--verbose", action="store_true", help="print each program's counts")
     arguments = parser.parse_args()
     suites = arguments.suite or (SUITES if arguments.full else ["quick"])
@@ -127,7 +134,7 @@ def main() -> None:
         family = FAMILIES[name]
         with tempfile.TemporaryDirectory() as folder:
             programs = write_programs(name, suites, Path(folder))
-            if not arguments.full:
+            if not arguments.full and ROUTINES not in suites:
                 last_of_kind = {kind_of(program): program for program in programs}
                 programs = [
                     program

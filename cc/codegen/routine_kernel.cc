@@ -54,8 +54,14 @@ KernelCode WriteRoutineKernel(KernelWriter& kernel) {
   for (const auto& [name, value] : routine.defines) kernel.Define(name, value);
   const std::string_view source =
       routine.source.empty() ? KernelSource(routine.file + ".cl") : routine.source;
-  if (routine.source.empty() && source.find("SUBGROUP_SIZE") != source.npos)
-    kernel.UseSubgroups(routine.cooperative ? group_size : 1);
+  const auto asks_for = [&](const char* macro) {
+    return routine.source.empty() && source.find(macro) != source.npos;
+  };
+  if (asks_for("SHUFFLE(")) kernel.UseSubgroups(routine.cooperative ? group_size : 1);
+  if (asks_for("FAMILY_REGISTERS")) {
+    kernel.Define("FAMILY_REGISTERS", StrCat(target.family->registers));
+    kernel.Define("FAMILY_LANES", StrCat(target.family->lanes));
+  }
   kernel.Declare(Source{source});
 
   std::vector<std::string> arguments = {"item"};

@@ -18,6 +18,10 @@
 // `x_weights`, and real ones are not paired. WEIGHS_Y does the same for y.
 
 #include "linalg/group.cl"
+// Intel's other chips choose subgroups that fit.
+#if FAMILY_LANES == 16
+#include "routines/registers.cl"
+#endif
 
 #define BEFORE(stage)                                                                  \
   ((stage > 0 ? RADIX_0 : 1) * (stage > 1 ? RADIX_1 : 1) * (stage > 2 ? RADIX_2 : 1) * \

@@ -2,6 +2,7 @@
 // line of BLOCK elements of the matrix in registers, and all lanes read the same multiplier.
 
 #include "linalg/group.cl"
+#include "routines/registers.cl"
 
 typedef struct __attribute__((aligned(16))) {
   // at[k][i] is the multiple of element k that is taken from element i. The padding keeps vectors
@@ -98,7 +99,7 @@ INLINE void load_eliminated(Pack* line, Place x, SCRATCH const Block* block,
   }
 #else
   // Some elements arrive while the last are used.
-  enum { kAhead = BLOCK < 32 / T_BYTES ? BLOCK : 32 / T_BYTES };
+  enum { kMost = (HAS_FEW_REGISTERS ? 16 : 32) / T_BYTES, kAhead = BLOCK < kMost ? BLOCK : kMost };
   T next[kAhead];
   FOR_EACH(k, 0, kAhead) next[k] = known[k * x.stride];
   FOR_EACH(i, 0, BLOCK) line[i] = (T)0;
@@ -113,7 +114,13 @@ INLINE void load_eliminated(Pack* line, Place x, SCRATCH const Block* block,
   }
 #endif
   FOR_STEP(i, 0, BLOCK) {
+#if HAS_FEW_REGISTERS
+    // With a branch around each load, Intel's compiler spills.
+    const Pack own = load_pack(x.at + min(i, x.count - 1) * x.stride, 1, x.lines);
+    line[i] = (i < x.count ? own : (Pack)0) - line[i];
+#else
     line[i] = (i < x.count ? load_pack(x.at + i * x.stride, 1, x.lines) : (Pack)0) - line[i];
+#endif
   }
 }
 

@@ -5,8 +5,10 @@
 #include "linalg/group.cl"
 #include "linalg/pivots.cl"
 
-#define FITTING (GROUP_SIZE == 1 ? 8 : 256 / T_BYTES * GROUP_SIZE / HEIGHT)
-#define WIDEST (BLOCK < MOST_WIDTH ? BLOCK : MOST_WIDTH)
+#define LANE_BYTES (HAS_FEW_REGISTERS ? 64 : 256)
+#define FITTING (GROUP_SIZE == 1 ? 8 : LANE_BYTES / T_BYTES * GROUP_SIZE / HEIGHT)
+// Bringing other columns up to date holds the panel's whole triangle.
+#define WIDEST (BLOCK <= MOST_WIDTH ? BLOCK : FAMILY_REGISTERS <= 128 ? 8 : MOST_WIDTH)
 #define WIDTH (FITTING < 2 || HEIGHT * 2 * T_BYTES > HELD_BYTES ? 4 : NARROWED)
 #define NARROWED LESSER(LESSER(FITTING, WIDEST), HELD_BYTES / T_BYTES / HEIGHT)
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))

@@ -1,6 +1,8 @@
 // WIDTH columns of at most HEIGHT rows, which a group works on for many steps. The lanes take
 // turns at the rows, and hold theirs in registers if they fit. Else the panel stays where it is.
 
+#include "routines/registers.cl"
+
 #define ROWS ((HEIGHT + GROUP_SIZE - 1) / GROUP_SIZE)
 // A lone work-item runs on a CPU, where a copy by rows lets the columns fill a vector.
 #define IS_HELD                                         \

@@ -28,7 +28,7 @@ INLINE void reflect(Panel* panel, __global const T* vectors, __global const T* t
   const idx m = panel->height;
 #define STORED_V(k, r) (ROW(r) > (k) + shift ? vectors[(long)(k)*m + ROW(r)] : from_real(1))
 #if IN_REGISTERS
-  // The next reflector arrives while the lanes add up.
+  // Where there is room, the next reflector arrives while the lanes add up.
   T v[ROWS], next[ROWS];
   FOR_EACH(r, 0, ROWS) next[r] = count > 0 && ROW(r) < m ? STORED_V(k, r) : (T)0;
 #define V(r) v[r]
@@ -39,8 +39,12 @@ INLINE void reflect(Panel* panel, __global const T* vectors, __global const T* t
   for (; count > 0; --count, k += direction) {
 #if IN_REGISTERS
     FOR_EACH(r, 0, ROWS) {
+#if HAS_FEW_REGISTERS
+      v[r] = ROW(r) < m ? STORED_V(k, r) : (T)0;
+#else
       v[r] = next[r];
       if (count > 1 && ROW(r) < m) next[r] = STORED_V(k + direction, r);
+#endif
     }
 #endif
     const T tau = direction < 0 ? conjugate(taus[k]) : taus[k];

@@ -3,6 +3,7 @@
 // What the lanes find is gathered in local memory, so that it leaves in one piece.
 
 #include "routines/group_scan.cl"
+#include "routines/registers.cl"
 
 #define TILE (GROUP_SIZE * RUN)
 
@@ -12,7 +13,8 @@ INLINE void list_true(long item, __global const uchar* mask, __global const COUN
   __local uint* slots = (__local uint*)scratch;
   __local ushort* found = (__local ushort*)(slots + SCAN_SLOTS);
   const long end = min(length, (item + 1) * block_length);
-  long out = item > 0 ? sums[item - 1] : 0;
+  // A lone block has no sums. Given a choice by `item > 0` here, llvmpipe takes the wrong side.
+  long out = sums ? sums[max(item - 1, 0L)] * min(item, 1L) : 0;
   for (long begin = item * block_length; begin < end; begin += TILE) {
     const int left = (int)(end - begin) - LANE * RUN;
     uint hits = 0, all = 0;

@@ -2,6 +2,6 @@
 
 INLINE void probe_subgroups(long item, __global uint* sources, __local void* scratch) {
   for (uint distance = 0; distance < SUBGROUP_SIZE; ++distance) {
-    sources[distance * GROUP_SIZE + item_id()] = shuffle_uint(item_id(), MASK_BELOW(distance));
+    sources[distance * GROUP_SIZE + item_id()] = SHUFFLE(uint)(item_id(), MASK_BELOW(distance));
   }
 }

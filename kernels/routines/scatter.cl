@@ -29,7 +29,12 @@ void scatter_small(long item, __global const KEY* indices, __global const T* upd
 // slots, and one of the next level that of FAN nodes. Only nodes within one run are ever written.
 // So however long a run is, its owner combines few values, and a short run keeps the CPU's order.
 
+#if LANES > 1
+#include "routines/registers.cl"
+#define BATCH (HAS_FEW_REGISTERS ? 4 : 8)
+#else
 #define BATCH 8
+#endif
 
 #define RUN_PARAMETERS                                                                        \
   __global const KEY *indices, __global const POSITION *positions, __global const T *updates, \

@@ -9,6 +9,7 @@ import tf_opencl  # noqa: F401
 
 # Without this, a CPU runtime gives a routine's work-group a single work-item.
 AS_A_GPU = {"TF_OPENCL_DEVICE_CLASS": "gpu"}
+WITH_FEW_REGISTERS = {**AS_A_GPU, "TF_OPENCL_TARGET": "xe-lp"}
 
 
 def on_both(function, *inputs):
@@ -22,15 +23,15 @@ def on_both(function, *inputs):
 
 
 def in_other_forms(check):
-    """A test that calls `check` with the work-groups of a large GPU, and of small ones."""
+    """A test that calls `check` as on a large GPU, one with few registers, and small ones."""
 
     @pytest.mark.slow
-    @pytest.mark.parametrize("small_group", [None, "64", "8"])
-    def test(small_group, request):
-        settings = AS_A_GPU
-        if small_group:
+    @pytest.mark.parametrize("form", ["large", "few registers", "64", "8"])
+    def test(form, request):
+        settings = WITH_FEW_REGISTERS if form == "few registers" else AS_A_GPU
+        if form.isdigit():
             shim = request.getfixturevalue("shim")
-            settings = {**shim, "SMALL_GPU": "1", "KERNEL_GROUP_SIZE": small_group}
+            settings = {**shim, "SMALL_GPU": "1", "KERNEL_GROUP_SIZE": form}
         processes.run(check, **settings)
 
     return test

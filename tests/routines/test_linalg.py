@@ -4,10 +4,11 @@ The measure is the backward error, which doesn't grow with a matrix's condition.
 """
 
 import numpy as np
+import processes
 import pytest
 import tensorflow as tf
 
-from .forms import in_other_forms, on_both
+from .forms import WITH_FEW_REGISTERS, in_other_forms, on_both
 
 ALL_TYPES = [
     "float32",
@@ -323,3 +324,14 @@ def check_each():
 
 
 test_in_other_forms = in_other_forms(check_each)
+
+
+def check_narrow_panels():
+    for n, dtype in (1100, "float32"), (70, "float64"), (300, "complex64"), (70, "complex128"):
+        check_lu(n, dtype)
+        check_cholesky(n, dtype)
+
+
+@pytest.mark.slow
+def test_the_narrow_panels_of_a_gpu_with_few_registers():
+    processes.run(check_narrow_panels, **WITH_FEW_REGISTERS)

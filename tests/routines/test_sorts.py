@@ -143,6 +143,7 @@ def check_in_groups():
     test_where()
     test_unique()
     test_counts()
+    test_sums_of_wide_rows(20_000, 300, np.float32)
 
 
 test_in_work_groups = in_other_forms(check_in_groups)
