@@ -23,6 +23,9 @@ std::string Adapted(std::string source, const DeviceInfo& device) {
   }
   // Except under Zink, which leaves that to a compiler that sees only one array of scratch memory.
   if (StartsWith(device.name, "zink")) source.insert(0, "#define UNROLLS_NOTHING\n");
+  // Once a work-item has left a loop, llvmpipe may lose what its last atomic there returned.
+  if (StartsWith(device.name, "llvmpipe"))
+    source.insert(0, "#define FORGETS_ATOMICS_AFTER_LOOPS\n");
   // Mesa inlines by itself. If the front end does, it takes the first element of an array for the
   // array, and Mesa then keeps the array in scratch memory: even a kernel's own parameters.
   return ReplaceAll(source, "__attribute__((always_inline))", "");

@@ -14,6 +14,12 @@ INLINE uint hash_of(KEY key) {
   return (mixed ^ mixed >> 32) * 0x9e3779b97f4a7c15ul >> 32;
 }
 
+#ifdef FORGETS_ATOMICS_AFTER_LOOPS
+#define MAY_COME_FIRST(position, held) true
+#else
+#define MAY_COME_FIRST(position, held) (position < held)
+#endif
+
 // Defines `name`, which returns the entry of a hash table that stands for the key at `position`. An
 // entry holds the least position of its key so far, and so never passes to another key.
 #define DEFINE_INSERT(name, space)                                                          \
@@ -23,7 +29,7 @@ INLINE uint hash_of(KEY key) {
       const uint held = atomic_cmpxchg(table + entry, EMPTY, position);                     \
       if (held == EMPTY) return entry;                                                      \
       if (keys[held] != key) continue;                                                      \
-      if (position < held) atomic_min(table + entry, position);                             \
+      if (MAY_COME_FIRST(position, held)) atomic_min(table + entry, position);              \
       return entry;                                                                         \
     }                                                                                       \
   }
