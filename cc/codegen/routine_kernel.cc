@@ -8,6 +8,7 @@
 #include "cc/codegen/kernels.h"
 #include "cc/ir/graph.h"
 #include "cc/ir/routine.h"
+#include "cc/target/forms.h"
 
 namespace tf_opencl::compiler {
 namespace {
@@ -61,6 +62,8 @@ KernelCode WriteRoutineKernel(KernelWriter& kernel) {
   if (asks_for("FAMILY_REGISTERS")) {
     kernel.Define("FAMILY_REGISTERS", StrCat(target.family->registers));
     kernel.Define("FAMILY_LANES", StrCat(target.family->lanes));
+    const bool is_roomy = target.family->plain_forms.back() == &RoomyPortableForm();
+    kernel.Define("CAN_DOUBLE_REGISTERS", is_roomy ? "1" : "0");
   }
   kernel.Declare(Source{source});
 

@@ -3,6 +3,10 @@
 
 #include "linalg/group.cl"
 #include "routines/registers.cl"
+// With twice the registers, a core may have no room for a larger group.
+#if CAN_DOUBLE_REGISTERS && BLOCK * T_BYTES > 128 && GROUP_SIZE <= 256
+#include "vendor/intel_registers.cl"
+#endif
 
 typedef struct __attribute__((aligned(16))) {
   // at[k][i] is the multiple of element k that is taken from element i. The padding keeps vectors
