@@ -48,6 +48,8 @@ def dumped_routines(family: str, dumps: Path) -> dict[str, str]:
 def main(family: str, folder: str) -> None:
     with tempfile.TemporaryDirectory() as dumps:
         routines = dumped_routines(family, Path(dumps))
+    if not routines:
+        sys.exit("No routine was recorded: that needs an OpenCL device")
     from tf_opencl import _native
 
     _, options = _native.Recording().input("float32", [1]).exp().sources(family, False)
