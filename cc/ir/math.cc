@@ -119,7 +119,7 @@ Value DivideReal(const Operand& a, const Operand& b) {
   const Values v = Unify({a, b});
   const Value flags = IsFloat(v[0].dtype()) ? FlagsBehind(v[0]) : Value();
   if (!flags || v[1].size() == 1 || v[1].size() >= v[0].size())
-    return RealMap({MapOp::kDiv}, {a, b});
+    return Map({MapOp::kDiv}, v[0].dtype(), v);
   // Mesa would fold the quotient of a literal zero to zero, even where it is NaN.
   return Select(flags, 1 / v[1], Scalar(0, v[1].dtype()) / v[1]);
 }

@@ -6,6 +6,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from parity.device import strictly_on
 
 import tf_opencl
 
@@ -176,11 +177,8 @@ def test_large_concatenation_of_costly_pieces(widths):
 
         return step
 
-    tf.config.experimental.enable_tensor_float_32_execution(False)
-    try:
+    with strictly_on(DEVICE):
         checked(build, normal(22_000, 8), normal(48, 2, seed=1) / 48, tolerance=1e-4)
-    finally:
-        tf.config.experimental.enable_tensor_float_32_execution(True)
 
 
 @pytest.mark.parametrize("dtype", [tf.float32, tf.float16, tf.int8, tf.complex64])
